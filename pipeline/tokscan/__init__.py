@@ -1,0 +1,1 @@
+"""Which Hugging Face models break on which `tokenizers` release, why, and how to fix them."""

@@ -1,0 +1,3 @@
+from tokscan._cli import main
+
+main()

@@ -1,0 +1,108 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tokscan._errors import InputError
+from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, Limits
+from tokscan._units import parse_duration, parse_size
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Parsed(click.ParamType[Any]):
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _split(text: str) -> tuple[str, ...]:
+    if names := tuple(name.strip() for name in text.split(",") if name.strip()):
+        return names
+    raise InputError("The list is empty. Separate its items with commas.")
+
+
+SIZE = _Parsed("size", parse_size)
+DURATION = _Parsed("duration", parse_duration)
+LIST = _Parsed("a,b,...", _split)
+
+
+def combine(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def output_format(*choices: str) -> Callable[[F], F]:
+    """`--format`, passed as `output`. The first choice is the default."""
+    choices = choices or ("table", "json", "csv")
+    return click.option(
+        "--format", "output", type=click.Choice(choices), default=choices[0], help="How to print the result."
+    )
+
+
+store = click.option(
+    "--store",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    default=DEFAULT_STORE,
+    envvar="TOKSCAN_STORE",
+    help=f"The store.  [default: $TOKSCAN_STORE or {DEFAULT_STORE}]",
+)
+versions = click.option(
+    "--versions",
+    type=LIST,
+    default=DEFAULT_VERSIONS,
+    help=f"tokenizers releases, latest, or LABEL=SOURCE.  [default: {', '.join(DEFAULT_VERSIONS)}]",
+)
+transformers = click.option(
+    "--transformers", type=LIST, default=(), help="transformers releases, latest, or LABEL=SOURCE."
+)
+texts = click.option(
+    "--texts",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your own text, one sample a line, or JSONL.",
+)
+python_download = click.option(
+    "--python-download/--no-python-download",
+    default=True,
+    help="Whether to download a Python for a release that no installed one has a wheel for.",
+)
+limits = combine(
+    click.option(
+        "--max-file-size",
+        type=SIZE,
+        default=Limits.max_file_size,
+        help="Leave larger files untested.  [default: 100MB]",
+    ),
+    click.option(
+        "--timeout", type=DURATION, default=Limits.timeout, help="Time for one probe.  [default: 60s]"
+    ),
+    click.option(
+        "--max-memory", type=SIZE, default=Limits.max_memory, help="Memory for one probe.  [default: 4GiB]"
+    ),
+)
+selectors = combine(
+    click.option("--top", type=click.IntRange(min=1), metavar="N", help="The N most downloaded repos."),
+    click.option("--all", "all_repos", is_flag=True, help="Every repo."),
+    click.option("--author", metavar="NAME", help="The repos of one user or organisation."),
+    click.option(
+        "--from-file",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Repo ids, one a line, or a CSV with a repo column.",
+    ),
+    click.option("--where", metavar="SQL", help="A condition on the store's views, or a query for repo_id."),
+)

@@ -1,0 +1,76 @@
+"""Which of a repo's files tokscan reads, judged by their paths alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["tokenizer", "config", "sentencepiece", "vocabulary", "gguf"]
+
+TOKENIZER = "tokenizer.json"
+_SENTENCEPIECE = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model")
+_KINDS: dict[str, Kind] = {
+    TOKENIZER: "tokenizer",
+    **dict.fromkeys(
+        ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "config.json"), "config"
+    ),
+    **dict.fromkeys((*_SENTENCEPIECE, "spm.model", "source.spm", "target.spm"), "sentencepiece"),
+    **dict.fromkeys(
+        ("vocab.txt", "vocab.json", "merges.txt", "target_vocab.json", "bpe.codes", "normalizer.json"),
+        "vocabulary",
+    ),
+}
+# A folder holds a tokenizer if it has one of these. The first that it has stands for it in the views.
+_ANCHORS = (TOKENIZER, *_SENTENCEPIECE, "spm.model", "vocab.txt", "vocab.json", "tokenizer_config.json")
+# Projectors and importance matrices carry no tokenizer, nor do the later shards of a split model.
+_NO_TOKENIZER = re.compile(r"mmproj|imatrix|-(?!00001)\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A tokenizer with the files beside it."""
+
+    anchor: str
+    """The path that stands for the folder."""
+    paths: tuple[str, ...]
+    """Every file of a known kind in it."""
+
+    def to_read(self, *, transformers: bool) -> tuple[str, ...]:
+        """The static checks need only the JSON; a real load needs everything."""
+        return tuple(path for path in self.paths if transformers or kind_of(path) in ("tokenizer", "config"))
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def beside(path: str, name: str) -> str:
+    """Return the path of the file `name` in the same folder as `path`."""
+    return path[: path.rfind("/") + 1] + name
+
+
+def kind_of(path: str) -> Kind | None:
+    """Return None for a file of no interest, and for a path that could leave its repo."""
+    kind = _KINDS.get(name_of(path)) or ("gguf" if path[-5:].lower() == ".gguf" else None)
+    if kind is None or "\0" in path or not {"", ".", ".."}.isdisjoint(re.split(r"[/\\]", path)):
+        return None
+    return kind
+
+
+def folders(paths: Iterable[str]) -> list[Folder]:
+    members = defaultdict(list)
+    for path in sorted(paths):
+        if kind_of(path) not in (None, "gguf"):
+            members[beside(path, "")].append(path)
+    return [
+        Folder(anchor, tuple(found))
+        for prefix, found in members.items()
+        if (anchor := next((prefix + name for name in _ANCHORS if prefix + name in found), None))
+    ]
+
+
+def representative_gguf(paths: Iterable[str]) -> str | None:
+    """Quantisations of one model share its tokenizer, so one stands for all."""
+    models = (path for path in paths if kind_of(path) == "gguf" and not _NO_TOKENIZER.search(path))
+    return min(models, key=lambda path: (path.count("/"), path), default=None)

@@ -1,0 +1,1 @@
+"""Scripts that run inside a runtime: standard library and the release only, on Python 3.8 and later."""

@@ -1,0 +1,134 @@
+"""Turns what the user calls a version into an installed runtime."""
+
+import logging
+import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import distributions
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.version import InvalidVersion, Version
+
+from tokscan._errors import IncompleteError, InputError
+from tokscan._records import Library
+from tokscan._runtimes import cache
+from tokscan._runtimes.interpreters import other_python, running_python
+from tokscan._runtimes.runtime import Runtime
+from tokscan._runtimes.uv import NoWheelError, UnknownReleaseError, run_uv
+
+log = logging.getLogger(__name__)
+
+OLDEST: dict[Library, Version] = {"tokenizers": Version("0.10.3"), "transformers": Version("4.30.0")}
+# What transformers needs, beyond its own requirements, for slow tokenizers and GGUF files.
+_COMPANIONS = ("sentencepiece", "protobuf", "gguf", "tiktoken", "jinja2")
+
+
+def provide_all(library: Library, names: Iterable[str], *, python_download: bool = True) -> list[Runtime]:
+    """Return a runtime for each name, oldest first, with unreleased builds last."""
+    with ThreadPoolExecutor(4) as pool:
+        runtimes = list(pool.map(lambda name: provide(library, name, python_download=python_download), names))
+    by_version = {runtime.version: runtime for runtime in runtimes}
+    for runtime in runtimes:
+        if by_version[runtime.version].key != runtime.key:
+            raise InputError(f"The label {runtime.version} names two builds. Give each its own label.")
+    return sorted(by_version.values(), key=lambda each: (not each.published, Version(each.release)))
+
+
+def provide(library: Library, name: str, *, python_download: bool = True) -> Runtime:
+    """Return the runtime for a release, `latest` or `LABEL=SOURCE`, installing it on first use."""
+    name = name.strip()
+    release = newest_release(library) if name == "latest" else parse_release(library, name)
+    return _install(library, release, None, None, python_download)
+
+
+def reproduce(runtime: Runtime, wheel: bytes | None, *, python_download: bool = True) -> Runtime:
+    """Return the same runtime on this machine. `wheel` is the content of an unreleased build's."""
+    name = runtime.key.partition("+")[0]
+    path = None
+    if runtime.wheel and wheel:
+        path = cache.cache_root() / "builds" / name / Path(runtime.wheel).name
+        with cache.locked(path.parent):
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                path.with_suffix(".part").write_bytes(wheel)
+                path.with_suffix(".part").replace(path)
+    pin = runtime.tokenizers if runtime.library == "transformers" else None
+    return replace(_install(runtime.library, name, path, pin, python_download), version=runtime.version)
+
+
+def parse_release(library: Library, name: str) -> str:
+    """Return the release in its usual spelling: `v0.20` is `0.20.0`."""
+    try:
+        version = Version(name)
+    except InvalidVersion:
+        raise InputError(
+            f"{name!r} is not a {library} version. Write a release number, latest, or LABEL=SOURCE."
+        ) from None
+    if version < OLDEST[library]:
+        raise InputError(f"{library} {name} is too old: tokscan runs {OLDEST[library]} and later.")
+    padding = ".0" * (3 - len(version.release))
+    return str(version).replace(version.base_version, version.base_version + padding, 1)
+
+
+def newest_release(library: Library) -> str:
+    """Ask the package index."""
+    options = ["--no-deps", "--no-header", "--no-annotate", "--no-build", "--refresh-package", library]
+    pinned = run_uv("pip", "compile", "-", "--python", running_python(), *options, stdin=library)
+    return pinned.strip().partition("==")[2]
+
+
+def _install(library: Library, name: str, wheel: Path | None, pin: str | None, download: bool) -> Runtime:
+    """Install the release `name`, or a build's `wheel` under that name, with `tokenizers` at `pin`."""
+    folder = cache.runtime_folder(f"{library}-{name}")
+    if pin and (usual := cache.load(folder)) and usual.tokenizers != pin:
+        folder = cache.runtime_folder(f"{library}-{name}+{pin}")
+    if runtime := cache.load(folder):
+        return runtime
+    arguments = ["--no-build", str(wheel) if wheel else f"{library}=={name}"]
+    if library == "tokenizers":
+        arguments.append("--no-deps")
+    else:
+        arguments += [*_COMPANIONS, *([f"tokenizers=={pin}"] if pin else [])]
+    with cache.locked(folder):
+        if runtime := cache.load(folder):
+            return runtime
+        log.info("Installing %s %s", library, name)
+        shutil.rmtree(folder, ignore_errors=True)
+        python = _install_packages(f"{library} {name}", arguments, folder / "site", download)
+        runtime = _describe(library, name, wheel, python, folder / "site")
+        cache.save(folder, runtime)
+    return runtime
+
+
+def _install_packages(title: str, arguments: list[str], site: Path, download: bool) -> str:
+    """Return the interpreter that they were installed for."""
+    command = ["pip", "install", "--compile-bytecode", "--target", str(site), *arguments, "--python"]
+    python = running_python()
+    try:
+        try:
+            run_uv(*command, python)
+        except NoWheelError:
+            python = other_python(title, arguments, download=download)
+            run_uv(*command, python)
+    except UnknownReleaseError:
+        raise InputError(f"{title} is not a published release. Check the number, or use latest.") from None
+    except NoWheelError:
+        raise IncompleteError(f"{title} has no wheel for {python}. Leave that version out.") from None
+    return python
+
+
+def _describe(library: Library, name: str, wheel: Path | None, python: str, site: Path) -> Runtime:
+    versions = {package.name: package.version for package in distributions(path=[str(site)])}
+    if library not in versions or "tokenizers" not in versions:
+        raise InputError(f"{wheel or name} does not install {library}. Name a build of {library}.")
+    return Runtime(
+        library=library,
+        version=name,
+        key=name if library == "tokenizers" else f"{name}+tokenizers-{versions['tokenizers']}",
+        release=versions[library],
+        tokenizers=versions["tokenizers"],
+        python=python,
+        site=str(site),
+        wheel=str(wheel) if wheel else None,
+    )
