@@ -64,7 +64,7 @@ class Response:
         return len(self.span) if self.blob else len(self.body)
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     """Ends a request early with one of the Hub's error answers."""
 
     def __init__(self, status, message, code=None, headers=None):
