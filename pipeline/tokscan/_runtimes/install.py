@@ -10,12 +10,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
-from tokscan._errors import IncompleteError, InputError
+from tokscan._errors import IncompleteError, InputError, TokscanError
 from tokscan._records import Library
-from tokscan._runtimes import cache
+from tokscan._runtimes import builds, cache
 from tokscan._runtimes.interpreters import other_python, running_python
 from tokscan._runtimes.runtime import Runtime
-from tokscan._runtimes.uv import NoWheelError, UnknownReleaseError, run_uv
+from tokscan._runtimes.uv import NoWheelError, UnknownReleaseError, redact, run_uv
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,10 @@ def provide_all(library: Library, names: Iterable[str], *, python_download: bool
 def provide(library: Library, name: str, *, python_download: bool = True) -> Runtime:
     """Return the runtime for a release, `latest` or `LABEL=SOURCE`, installing it on first use."""
     name = name.strip()
+    if "=" in name:
+        label, source = builds.parse_build(name)
+        wheel = builds.wheel_for(library, label, source)
+        return replace(_install(library, wheel.parent.name, wheel, None, python_download), version=label)
     release = newest_release(library) if name == "latest" else parse_release(library, name)
     return _install(library, release, None, None, python_download)
 
@@ -46,13 +50,9 @@ def reproduce(runtime: Runtime, wheel: bytes | None, *, python_download: bool = 
     """Return the same runtime on this machine. `wheel` is the content of an unreleased build's."""
     name = runtime.key.partition("+")[0]
     path = None
-    if runtime.wheel and wheel:
-        path = cache.cache_root() / "builds" / name / Path(runtime.wheel).name
-        with cache.locked(path.parent):
-            if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                path.with_suffix(".part").write_bytes(wheel)
-                path.with_suffix(".part").replace(path)
+    if runtime.wheel:
+        filename = Path(runtime.wheel).name
+        path = builds.keep(name, filename, wheel) if wheel else builds.folder_of(name) / filename
     pin = runtime.tokenizers if runtime.library == "transformers" else None
     return replace(_install(runtime.library, name, path, pin, python_download), version=runtime.version)
 
@@ -63,7 +63,7 @@ def parse_release(library: Library, name: str) -> str:
         version = Version(name)
     except InvalidVersion:
         raise InputError(
-            f"{name!r} is not a {library} version. Write a release number, latest, or LABEL=SOURCE."
+            f"{redact(name)!r} is not a {library} version. Write a release number, latest, or LABEL=SOURCE."
         ) from None
     if version < OLDEST[library]:
         raise InputError(f"{library} {name} is too old: tokscan runs {OLDEST[library]} and later.")
@@ -93,12 +93,28 @@ def _install(library: Library, name: str, wheel: Path | None, pin: str | None, d
     with cache.locked(folder):
         if runtime := cache.load(folder):
             return runtime
-        log.info("Installing %s %s", library, name)
+        title = f"{library} {(wheel and builds.last_label(wheel)) or name}"
+        log.info("Installing %s", title)
         shutil.rmtree(folder, ignore_errors=True)
-        python = _install_packages(f"{library} {name}", arguments, folder / "site", download)
-        runtime = _describe(library, name, wheel, python, folder / "site")
-        cache.save(folder, runtime)
+        try:
+            python = _install_packages(title, arguments, folder / "site", download)
+            runtime = _describe(library, name, wheel, python, folder / "site")
+            cache.save(folder, runtime)
+        except UnknownReleaseError as error:
+            raise _unknown(title, f"{library}=={name}", str(error)) from None
+        finally:
+            if runtime is None:
+                shutil.rmtree(folder, ignore_errors=True)
     return runtime
+
+
+def _unknown(title: str, requirement: str, refusal: str) -> TokscanError:
+    if f"no version of {requirement}" in refusal:
+        return InputError(f"{title} is not a published release. Check the number, or use latest.")
+    cause = redact(refusal).removeprefix("error: ")[:400]
+    return IncompleteError(
+        f"{title} needs a package that the index lacks. Leave that version out. uv: {cause}"
+    )
 
 
 def _install_packages(title: str, arguments: list[str], site: Path, download: bool) -> str:
@@ -106,22 +122,20 @@ def _install_packages(title: str, arguments: list[str], site: Path, download: bo
     command = ["pip", "install", "--compile-bytecode", "--target", str(site), *arguments, "--python"]
     python = running_python()
     try:
+        run_uv(*command, python)
+    except NoWheelError:
+        python = other_python(title, arguments, download=download)
         try:
             run_uv(*command, python)
         except NoWheelError:
-            python = other_python(title, arguments, download=download)
-            run_uv(*command, python)
-    except UnknownReleaseError:
-        raise InputError(f"{title} is not a published release. Check the number, or use latest.") from None
-    except NoWheelError:
-        raise IncompleteError(f"{title} has no wheel for {python}. Leave that version out.") from None
+            raise IncompleteError(f"{title} has no wheel for {python}. Leave that version out.") from None
     return python
 
 
 def _describe(library: Library, name: str, wheel: Path | None, python: str, site: Path) -> Runtime:
     versions = {package.name: package.version for package in distributions(path=[str(site)])}
-    if library not in versions or "tokenizers" not in versions:
-        raise InputError(f"{wheel or name} does not install {library}. Name a build of {library}.")
+    if "tokenizers" not in versions or not (site / library).is_dir():
+        raise InputError(f"{library} {name} installs no {library} package that can run. Name a whole build.")
     return Runtime(
         library=library,
         version=name,

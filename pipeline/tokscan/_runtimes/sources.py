@@ -1,0 +1,147 @@
+"""Finds the files behind a build's source: a path or a git URL."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import unquote
+
+from tokscan._errors import IncompleteError, InputError
+from tokscan._records import Library
+from tokscan._runtimes.uv import environment_without_token, redact
+
+log = logging.getLogger(__name__)
+
+_URL = re.compile(
+    r"(?:git\+)?(?P<url>(?:(?:https?|ssh|git|file)://[^/]*/|[\w.-]+@[\w.-]+:)[^@#]+)"
+    r"(?:@(?P<ref>\w[^\s#:]*))?(?:#subdirectory=bindings/python/?)?"
+)
+_NETWORK = re.compile(
+    r"resolve host|connect to|timed out|early EOF|Connection (refused|reset)", re.IGNORECASE
+)
+_BINDINGS = Path("bindings", "python")
+# What tools leave in a source folder, for one that has no git to say so.
+_LITTER = re.compile(r"\.(git|venv|env|tox|\w+_cache)|__pycache__|node_modules|.*\.egg-info")
+_OUTPUT = ("target", "build", "dist", "venv")
+
+
+@contextmanager
+def opened(source: str) -> Iterator[Path]:
+    """Yield the file or folder that the source names. A git URL is checked out for the while."""
+    match = _URL.fullmatch(source)
+    if source.startswith("file://") and source.endswith(".whl"):
+        source, match = unquote(source.removeprefix("file://")), None
+    if match and source.endswith(".whl"):
+        raise InputError(f"{redact(source)} is a wheel on a server. Download it, and give its path.")
+    if match:
+        with tempfile.TemporaryDirectory(prefix="tokscan-") as folder:
+            _check_out(match["url"], match["ref"] or "HEAD", Path(folder))
+            yield Path(folder)
+    elif os.path.exists(path := os.path.expanduser(source)):
+        yield Path(path).resolve()
+    else:
+        raise InputError(
+            f"{redact(source)} is neither a path that exists nor a git URL. "
+            "Give a wheel, a source folder, or a URL such as https://HOST/ORG/REPO@REF."
+        )
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The files that a build can depend on."""
+
+    root: Path
+    package: Path
+    """The folder to build, relative to the root."""
+    files: tuple[Path, ...]
+
+    @classmethod
+    def find(cls, library: Library, folder: Path) -> Self:
+        # The Python package of tokenizers is built from Rust code that lies outside its own folder.
+        root = folder.parents[1] if folder.parts[-2:] == _BINDINGS.parts else folder
+        package = _BINDINGS if (root / _BINDINGS).is_dir() else Path()
+        if not any((root / package / name).is_file() for name in ("pyproject.toml", "setup.py")):
+            raise InputError(
+                f"{folder} has no pyproject.toml or setup.py. Name the root of a {library} checkout, or a wheel."
+            )
+        return cls(root, package, tuple(sorted(path.relative_to(root) for path in _files(root))))
+
+    def digest(self, *context: str) -> str:
+        digest = hashlib.sha256("\0".join(context).encode())
+        for name in self.files:
+            digest.update(b"\0" + bytes(name) + b"\0" + hashlib.sha256(_content(self.root / name)).digest())
+        return digest.hexdigest()[:32]
+
+    def copy(self, destination: Path) -> Path:
+        """Return the copy's package folder."""
+        for name in self.files:
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(self.root / name, destination / name, follow_symlinks=(self.root / name).is_file())
+        return destination / self.package
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else bytes(path.readlink())
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Uncommitted and new files count. What git ignores does not."""
+    if (folder / ".git").exists() and shutil.which("git"):
+        listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    else:
+        listing = None
+    if listing and listing.returncode == 0:
+        paths = [folder / name for name in set(listing.stdout.split("\0")) if name]
+    else:
+        project = any((folder / name).exists() for name in ("pyproject.toml", "setup.py", "Cargo.toml"))
+        paths = [
+            path
+            for path in folder.iterdir()
+            if not _LITTER.fullmatch(path.name) and not (project and path.name in _OUTPUT)
+        ]
+    for path in paths:
+        if path.is_file() or path.is_symlink():
+            yield path
+        elif path.is_dir():
+            yield from _files(path)
+
+
+def _check_out(url: str, ref: str, folder: Path) -> None:
+    if not shutil.which("git"):
+        raise InputError(f"{redact(url)} needs git, which is not installed. Install it, or give a folder.")
+    log.info("Fetching %s at %s", redact(url), ref)
+    _git(folder, "init", "--quiet")
+    commit = "FETCH_HEAD"
+    if _git(folder, "fetch", "--depth=1", "--", url, ref).returncode:
+        # A server cannot look up a shortened commit id.
+        fetched = _git(folder, "fetch", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*")
+        if fetched.returncode:
+            cause = redact(fetched.stderr.strip().partition("\n")[0].removeprefix("fatal: "))[:300]
+            error = IncompleteError if _NETWORK.search(cause) else InputError
+            raise error(f"Cannot fetch {redact(url)}: {cause}. Check the URL and your access to it.")
+        commit = ref
+    if _git(folder, "checkout", "--quiet", "--detach", commit, "--").returncode:
+        raise InputError(f"{redact(url)} has no branch, tag or commit {ref}. Name one after the @.")
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    # Inside a git hook, these would point every command at the user's own repository.
+    foreign = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    environment = {name: value for name, value in environment_without_token().items() if name not in foreign}
+    return subprocess.run(
+        ["git", *arguments],
+        cwd=folder,
+        env=environment | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+    )
