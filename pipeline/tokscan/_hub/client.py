@@ -1,0 +1,206 @@
+"""Every read request to the Hub.
+
+huggingface_hub's own read calls have no timeouts, do not pace themselves, do not retry a broken body,
+and share one client that closes itself on an error. This covers those gaps.
+"""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeVar
+
+import httpx2
+import tenacity
+from huggingface_hub import constants
+from huggingface_hub.utils import get_token_to_send, parse_ratelimit_headers
+
+from tokscan._errors import InputError
+from tokscan._hub import errors
+from tokscan._hub.budget import Budget, Reading, StoppedError
+from tokscan._hub.errors import HubDownError, RateLimitedError, TransientError, Unavailable
+
+T = TypeVar("T")
+Bucket = Literal["api", "resolvers"]
+
+_MAX_REDIRECTS = 8
+_MAX_TIMEOUT = 30
+_MAX_RATE_LIMITS = 20
+_FIRST_CONTACT_TRIES = 3
+_SLOWEST_BYTES_PER_SECOND = 10_000
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach the Hub. Workers get this, since their environment is not the user's."""
+
+    endpoint: str
+    token: str | None = field(default=None, repr=False)
+    offline: bool = False
+    timeout: float = 10
+    retries: int = 6
+    reserve: float = 0.0
+
+    @classmethod
+    def from_environment(cls, *, retries: int = retries, reserve: float = reserve) -> Self:
+        endpoint = (os.environ.get("HF_ENDPOINT") or constants.ENDPOINT).strip().rstrip("/")
+        if not endpoint.startswith(("http://", "https://")):
+            raise InputError("HF_ENDPOINT is not a URL. Start it with https://, or unset it.")
+        token = get_token_to_send(None)
+        if token and not (token.isascii() and token.isprintable()):
+            raise InputError("The Hub token has stray characters. Copy it into HF_TOKEN again.")
+        timeout = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _MAX_TIMEOUT)
+        return cls(endpoint, token, constants.is_offline_mode(), timeout, retries, reserve)
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    bucket: Bucket
+    what: str
+    """Its subject, for messages. URLs stay out of them, since a signed one is a credential."""
+    method: Literal["GET", "HEAD"] = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class HubClient:
+    """Safe to share between threads."""
+
+    def __init__(self, access: Access | None = None, *, hub_seen: bool = False) -> None:
+        self.access = access or Access.from_environment()
+        self.stop = threading.Event()
+        self.budgets = {name: Budget(name, self.access.reserve, self.stop) for name in ("api", "resolvers")}
+        self.requests: Counter[str] = Counter()
+        self._origin = _origin(httpx2.URL(self.access.endpoint))
+        self._hub_seen = hub_seen
+        self._local = threading.local()
+        self._sessions: list[httpx2.Client] = []
+        self._ssl = httpx2.create_ssl_context()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.set()
+        for session in self._sessions:
+            session.close()
+
+    def is_own(self, url: str | httpx2.URL) -> bool:
+        return _origin(httpx2.URL(url)) == self._origin
+
+    def send(self, request: Request, read: Callable[[httpx2.Response], T]) -> T:
+        """Return what `read` makes of the answer. It may raise TransientError to ask for another try."""
+        if self.access.offline:
+            raise HubDownError(f"HF_HUB_OFFLINE is set, so {request.what} cannot be read. Unset it.")
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type((TransientError, httpx2.RequestError)),
+            wait=tenacity.wait_exponential(multiplier=0.2, max=20) + tenacity.wait_random(0, 0.1),
+            stop=lambda state: state.attempt_number > self._retries(state),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        try:
+            return retrying(self._outwait_quota, request, read)
+        except (TransientError, httpx2.RequestError) as error:
+            cause = str(error) or type(error).__name__
+            if not self._hub_seen and isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+                message = f"Cannot reach {self._origin[1]} ({cause}). Check the network and HF_ENDPOINT."
+                raise HubDownError(message) from None
+            message = f"Could not read {request.what} ({cause}). Try again later."
+            raise Unavailable("unreachable", message) from None
+
+    def body(self, response: httpx2.Response, limit: int) -> bytes:
+        """Read the body, stopping soon after `limit` bytes. A trickle counts as a stall."""
+        data = bytearray()
+        patience = time.monotonic() + 2 * self.access.timeout
+        for chunk in response.iter_bytes():
+            data += chunk
+            if len(data) > limit:
+                break
+            if time.monotonic() > patience + len(data) / _SLOWEST_BYTES_PER_SECOND:
+                raise TransientError("the answer came too slowly")
+        return bytes(data)
+
+    def _retries(self, state: tenacity.RetryCallState) -> int:
+        refused = state.outcome and isinstance(state.outcome.exception(), httpx2.ConnectError)
+        if refused and not self._hub_seen:
+            return min(self.access.retries, _FIRST_CONTACT_TRIES - 1)
+        return self.access.retries
+
+    def _sleep(self, seconds: float) -> None:
+        if self.stop.wait(seconds):
+            raise StoppedError("Stopped while waiting for the Hub. Run the same command to go on.")
+
+    def _outwait_quota(self, request: Request, read: Callable[[httpx2.Response], T]) -> T:
+        """A 429 does not use up a retry."""
+        for _ in range(_MAX_RATE_LIMITS):
+            try:
+                return self._follow(request, read)
+            except RateLimitedError:
+                continue
+        raise Unavailable("unreachable", f"The Hub keeps refusing {request.what} (HTTP 429). Try later.")
+
+    def _follow(self, request: Request, read: Callable[[httpx2.Response], T]) -> T:
+        url = httpx2.URL(request.url)
+        for _ in range(_MAX_REDIRECTS):
+            response = self._hop(request, url)
+            try:
+                identified = request.method == "HEAD" and "X-Linked-Etag" in response.headers
+                if response.status_code >= 400 and response.status_code != 416:
+                    raise self._refusal(request, response)
+                if identified or not response.has_redirect_location:
+                    return read(response)
+                self.body(response, 2**16)
+                url = url.join(response.headers["Location"])
+            finally:
+                response.close()
+        raise TransientError("too many redirects")
+
+    def _hop(self, request: Request, url: httpx2.URL) -> httpx2.Response:
+        own = self.is_own(url)
+        headers = {"User-Agent": "tokscan", "Accept-Encoding": "gzip", **request.headers}
+        if own and self.access.token:
+            headers["Authorization"] = f"Bearer {self.access.token}"
+        session, budget = self._session(), self.budgets[request.bucket]
+        with budget.spend(deferential=request.method == "HEAD") if own else nullcontext():
+            response = session.send(session.build_request(request.method, url, headers=headers), stream=True)
+            if own:
+                self._hub_seen = True
+                self.requests[request.bucket] += 1
+                budget.observe(_reading(response))
+        return response
+
+    def _refusal(self, request: Request, response: httpx2.Response) -> Exception:
+        code = response.status_code
+        self.body(response, 2**16)
+        if not self.is_own(response.url) and code != 402:
+            # An expired link: starting again from the Hub gets a new one.
+            return TransientError(f"HTTP {code} from the download server")
+        if code == 429:
+            reading = _reading(response)
+            if reading is None or reading.left:
+                asked = response.headers.get("Retry-After", "")
+                self._sleep(min(int(asked), 3600) if asked.isdecimal() else 2)
+            return RateLimitedError()
+        kept = {name: value for name, value in response.headers.items() if name.startswith("x-error")}
+        return errors.refusal(httpx2.Response(code, headers=kept, request=response.request), request.what)
+
+    def _session(self) -> httpx2.Client:
+        """One for each thread: a shared pool's cost for a request grows with its connections."""
+        session: httpx2.Client | None = getattr(self._local, "session", None)
+        if session is None:
+            session = self._local.session = httpx2.Client(verify=self._ssl, timeout=self.access.timeout)
+            self._sessions.append(session)
+        return session
+
+
+def _origin(url: httpx2.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+def _reading(response: httpx2.Response) -> Reading | None:
+    info = parse_ratelimit_headers(response.headers)
+    return info and Reading(info.remaining, info.reset_in_seconds + 1, info.limit, info.window_seconds)

@@ -1,0 +1,114 @@
+"""Local folders read as repos. A Hugging Face cache reads as its repos at their commits."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from tokscan._hub import content
+from tokscan._hub.errors import Unavailable, too_large
+from tokscan._hub.repo import Identity, Repo
+from tokscan._layout import kind_of
+
+_CACHED_REPO = "models--"
+_MAX_HASHED = 2**30
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    root: Path
+    path: str
+
+    def identify(self) -> Identity:
+        with self._open() as file:
+            stat = os.fstat(file.fileno())
+            if kind_of(self.path) == "gguf" or stat.st_size > _MAX_HASHED:
+                place = content.of_place(self.root / self.path, stat.st_size, stat.st_mtime_ns)
+                return Identity(place, stat.st_size)
+            return Identity(content.of_bytes(file.read()), stat.st_size)
+
+    def read(self, content_id: str | None, max_size: int) -> bytes:
+        with self._open() as file:
+            if (size := os.fstat(file.fileno()).st_size) > max_size:
+                raise too_large(str(self.root / self.path), size, max_size)
+            data = file.read()
+        if content_id and not content.matches(content_id, data):
+            raise Unavailable("unreachable", f"{self.root / self.path} changed while it was read. Try again.")
+        return data
+
+    def read_range(self, start: int, end: int) -> bytes:
+        with self._open() as file:
+            file.seek(start)
+            return file.read(end - start)
+
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
+        named = self.root / self.path
+        actual = Path(os.path.realpath(named))
+        # A cache keeps its files in `blobs` folders, beside the snapshots and beside the repos.
+        snapshot = enclosing_snapshot(self.root)
+        allowed = [self.root, *([parent / "blobs" for parent in snapshot.parents[1:3]] if snapshot else [])]
+        if not any(actual.is_relative_to(os.path.realpath(folder)) for folder in allowed):
+            raise Unavailable(
+                "missing", f"{named} is a link that leaves its folder. Name its target instead."
+            )
+        try:
+            if not actual.is_file():
+                raise Unavailable("missing", f"{named} is not a file, or is a link to nothing.")
+            with actual.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise Unavailable("unreachable", f"Cannot read {named}: {error.strerror}.") from None
+
+
+def enclosing_snapshot(path: Path) -> Path | None:
+    """Return the cache's `models--org--name/snapshots/COMMIT` folder that holds this path."""
+    return next((folder for folder in (path, *path.parents) if _is_snapshot(folder)), None)
+
+
+def local_repos(folder: Path) -> list[Repo]:
+    folder = folder.resolve()
+    if _is_snapshot(folder):
+        return [_cached(folder)]
+    for pattern in ("*", "snapshots/*", f"{_CACHED_REPO}*/snapshots/*", f"hub/{_CACHED_REPO}*/snapshots/*"):
+        if snapshots := sorted(filter(_is_snapshot, folder.glob(pattern + "/"))):
+            return [_cached(snapshot) for snapshot in snapshots]
+    return [folder_repo(folder)]
+
+
+def folder_repo(folder: Path, *, recursive: bool = True) -> Repo:
+    return Repo(repo_id=f"local:{folder}", source="local", paths=_paths(folder, recursive), root=str(folder))
+
+
+def cached_repo(cache: Path, name: str, revision: str | None) -> Repo | None:
+    """Return the copy of a repo in a Hugging Face cache, if there is one."""
+    folder = cache / (_CACHED_REPO + name.replace("/", "--"))
+    ref = folder / "refs" / (revision or "main")
+    snapshot = folder / "snapshots" / (ref.read_text().strip() if ref.is_file() else revision or "main")
+    return _cached(snapshot) if snapshot.is_dir() and _is_snapshot(snapshot) else None
+
+
+def _is_snapshot(folder: Path) -> bool:
+    return folder.parent.name == "snapshots" and folder.parent.parent.name.startswith(_CACHED_REPO)
+
+
+def _cached(snapshot: Path) -> Repo:
+    name = snapshot.parents[1].name.removeprefix(_CACHED_REPO).replace("--", "/", 1)
+    return Repo(
+        repo_id=f"{name}@{snapshot.name}",
+        source="pinned",
+        revision=snapshot.name,
+        paths=_paths(snapshot, recursive=True),
+        root=str(snapshot),
+    )
+
+
+def _paths(root: Path, recursive: bool) -> tuple[str, ...]:
+    found = []
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if recursive and name not in (".git", ".cache")]
+        found += [Path(folder, name).relative_to(root).as_posix() for name in names if kind_of(name)]
+    # A name that is not UTF-8 can be in no repo, and in no Parquet file.
+    return tuple(sorted(path for path in found if path.encode(errors="ignore").decode() == path))

@@ -1,0 +1,42 @@
+"""A repo at one commit, and a file in it."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Source = Literal["hub", "pinned", "local"]
+
+
+class Repo(Struct, frozen=True, kw_only=True):
+    repo_id: str
+    source: Source
+    revision: str | None = None
+    """The commit that every read is pinned to."""
+    downloads: int = 0
+    private: bool | None = None
+    """None where nobody can tell, as for a copy in a cache."""
+    gated: bool = False
+    disabled: bool = False
+    base_model: str | None = None
+    last_modified: datetime | None = None
+    paths: tuple[str, ...] = ()
+    """The files of a kind that tokscan reads."""
+    root: str | None = None
+    """The local folder that holds the files, if they are not read from the Hub."""
+
+    @property
+    def name(self) -> str:
+        return repo_name(self.repo_id)
+
+
+class Identity(Struct, frozen=True):
+    """What can be learnt about a file without downloading it."""
+
+    content_id: str
+    size: int | None
+
+
+def repo_name(repo_id: str) -> str:
+    """Return `org/name`, without any pinned revision."""
+    return repo_id if repo_id.startswith("local:") else repo_id.partition("@")[0]
