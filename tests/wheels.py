@@ -28,7 +28,7 @@ def substitute(old, new):
 
 
 def on_load(statement):
-    """Code for `tokenizers/__init__.py` that runs a statement before each load. It sees the file as `text`."""
+    """Code for `tokenizers/__init__.py` that runs a statement before each load, with the file as `text`."""
     return f"""
 import os, sys, time
 _Real = Tokenizer

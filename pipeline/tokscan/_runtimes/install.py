@@ -8,18 +8,18 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from msgspec.structs import replace
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from tokscan._errors import IncompleteError, InputError, TokscanError
 from tokscan._records import Library
 from tokscan._runtimes import builds, cache
 from tokscan._runtimes.interpreters import other_python, running_python
+from tokscan._runtimes.releases import newest_release, parse_release
 from tokscan._runtimes.runtime import Runtime
 from tokscan._runtimes.uv import NoWheelError, UnknownReleaseError, redact, run_uv
 
 log = logging.getLogger(__name__)
 
-OLDEST: dict[Library, Version] = {"tokenizers": Version("0.10.3"), "transformers": Version("4.30.0")}
 # What transformers needs, beyond its own requirements, for slow tokenizers and GGUF files.
 _COMPANIONS = ("sentencepiece", "protobuf", "gguf", "tiktoken", "jinja2")
 
@@ -55,27 +55,6 @@ def reproduce(runtime: Runtime, wheel: bytes | None, *, python_download: bool = 
         path = builds.keep(name, filename, wheel) if wheel else builds.folder_of(name) / filename
     pin = runtime.tokenizers if runtime.library == "transformers" else None
     return replace(_install(runtime.library, name, path, pin, python_download), version=runtime.version)
-
-
-def parse_release(library: Library, name: str) -> str:
-    """Return the release in its usual spelling: `v0.20` is `0.20.0`."""
-    try:
-        version = Version(name)
-    except InvalidVersion:
-        raise InputError(
-            f"{redact(name)!r} is not a {library} version. Write a release number, latest, or LABEL=SOURCE."
-        ) from None
-    if version < OLDEST[library]:
-        raise InputError(f"{library} {name} is too old: tokscan runs {OLDEST[library]} and later.")
-    padding = ".0" * (3 - len(version.release))
-    return str(version).replace(version.base_version, version.base_version + padding, 1)
-
-
-def newest_release(library: Library) -> str:
-    """Ask the package index."""
-    options = ["--no-deps", "--no-header", "--no-annotate", "--no-build", "--refresh-package", library]
-    pinned = run_uv("pip", "compile", "-", "--python", running_python(), *options, stdin=library)
-    return pinned.strip().partition("==")[2]
 
 
 def _install(library: Library, name: str, wheel: Path | None, pin: str | None, download: bool) -> Runtime:

@@ -70,7 +70,7 @@ class Tree:
         package = _BINDINGS if (root / _BINDINGS).is_dir() else Path()
         if not any((root / package / name).is_file() for name in ("pyproject.toml", "setup.py")):
             raise InputError(
-                f"{folder} has no pyproject.toml or setup.py. Name the root of a {library} checkout, or a wheel."
+                f"{folder} has no pyproject.toml or setup.py. Name a {library} checkout, or a wheel."
             )
         return cls(root, package, tuple(sorted(path.relative_to(root) for path in _files(root))))
 
