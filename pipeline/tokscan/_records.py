@@ -10,6 +10,7 @@ Status = Literal["ok", "error", "panic", "crash", "timeout"]
 Stage = Literal["load", "compile", "encode", "decode"]
 Severity = Literal["error", "warning", "note"]
 Fault = Literal["file", "library"]
+OutputKind = Literal["ids", "type_ids", "decoded", "offsets"]
 Verdict = Literal[
     "untested", "foreign", "broken", "regressed", "faulty", "diverges", "needs_newer", "healthy"
 ]
@@ -68,6 +69,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     remedy: str
     cause: str
     """The rule id, or for a fault that no rule knows, an id made from the error's fixed words."""
+    since: str | None = None
+    """The first release known to be affected, tested or not. None if there is no such bound."""
+    until: str | None = None
+    """The first release known to be no longer affected: for a newer feature, the release that it needs."""
 
 
 class Divergence(Struct, frozen=True, kw_only=True):
@@ -79,7 +84,7 @@ class Divergence(Struct, frozen=True, kw_only=True):
     other_library: Library
     other_version: str
     other_variant: Variant = "default"
-    kind: Literal["ids", "type_ids", "decoded", "offsets"]
+    kind: OutputKind
     rare: bool
     text: str
     output: str

@@ -1,0 +1,1 @@
+"""Pure functions of bytes and records: parsing, rules, divergences and verdicts."""

@@ -1,0 +1,145 @@
+"""A JSON file, parsed once and as strictly as Rust parses it, with as much recovered as can be."""
+
+import codecs
+import contextlib
+import json
+import re
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from tokscan._analysis.spans import Span, Spans, split
+from tokscan._analysis.syntax import MAX_DEPTH, Flaw, find_flaws
+
+UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_BULK = ("vocab", "merges")
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_BOMS = re.compile(rb"(?:\xef\xbb\xbf)+")
+
+
+class Document:
+    """Never raises, whatever the bytes."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.flaws: list[Flaw] = []
+        """Why Rust's reader refuses the bytes."""
+        self.root: dict[str, Any] = {}
+        """The top-level object, as far as it can be read. A model's vocabulary and merges stay `Raw`."""
+        self.complete = True
+        """Whether `root` is the whole file, perhaps with stand-ins for its flaws."""
+        try:
+            _check_utf8(data)
+            self.root = _parse(data)
+        except UNPARSABLE:
+            self._recover()
+
+    @cached_property
+    def spans(self) -> Spans:
+        return Spans(self.data)
+
+    def get(self, pointer: str) -> Any:
+        """Return the value in `root`, or None where there is none."""
+        value: Any = self.root
+        for key in split(pointer):
+            if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+                value = value[int(key)]
+            elif isinstance(value, dict):
+                value = value.get(key)
+            else:
+                return None
+        return value
+
+    def position(self, pointer: str) -> tuple[int, int]:
+        """Return the line and column of the value, or of its nearest parent if it is missing."""
+        return self.position_at(self.spans.nearest(pointer).start if pointer else 0)
+
+    def position_at(self, offset: int) -> tuple[int, int]:
+        """Both count from 1, and the column counts characters, as editors do."""
+        line_start = self.data.rfind(b"\n", 0, offset) + 1
+        before = self.data[line_start:offset].decode(errors="replace")
+        return self.data.count(b"\n", 0, offset) + 1, len(before) + 1
+
+    def _recover(self) -> None:
+        if encoding := _wide_encoding(self.data):
+            inner = Document(self.data.decode(encoding).removeprefix("\ufeff").encode())
+            self.flaws = [Flaw("encoding", 0, len(self.data), encoding, inner.data)]
+            self.root, self.complete = inner.root, inner.complete
+            return
+        if bom := _BOMS.match(self.data):
+            self.flaws.append(Flaw("bom", 0, bom.end(), stand_in=b""))
+        self.flaws += find_flaws(self.data, bom.end() if bom else 0)
+        readable = _with_stand_ins(self.data, self.flaws)
+        try:
+            _check_utf8(self.data)
+        except UnicodeDecodeError as error:
+            self.flaws.append(Flaw("utf8", error.start, error.end, f"0x{self.data[error.start]:02X}"))
+            readable = readable.decode(errors="replace").encode()
+        try:
+            self.root = _parse(readable)
+        except UNPARSABLE:
+            spans = Spans(readable)
+            self.root, self.complete = _salvage(readable, spans, spans.nearest("")), False
+
+
+def _check_utf8(data: bytes) -> None:
+    """Let a character that the end of the file cuts in two pass: that is the cut's fault."""
+    if not data.isascii():
+        codecs.utf_8_decode(data, "strict", False)
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    root: dict[str, Any] = {}
+    for key, raw in _MEMBERS.decode(data).items():
+        if key == "model" and memoryview(raw)[0] == ord("{"):
+            members = _MEMBERS.decode(raw).items()
+            root[key] = {name: each if name in _BULK else msgspec.json.decode(each) for name, each in members}
+        else:
+            root[key] = msgspec.json.decode(raw)
+    if _too_deep(root):
+        raise RecursionError
+    return root
+
+
+def _too_deep(root: dict[str, Any]) -> bool:
+    level: list[Any] = [root]
+    for _ in range(MAX_DEPTH):
+        values = (value for each in level for value in (each.values() if type(each) is dict else each))
+        if not (level := [value for value in values if type(value) in (dict, list)]):
+            return False
+    return True
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    encoding = json.detect_encoding(data[:4])
+    with contextlib.suppress(UnicodeDecodeError):
+        if not encoding.startswith("utf-8") and data.decode(encoding).lstrip("\ufeff \t\r\n")[:1] == "{":
+            return encoding
+    return None
+
+
+def _with_stand_ins(data: bytes, flaws: list[Flaw]) -> bytes:
+    parts, at = [], 0
+    for flaw in flaws:
+        if flaw.stand_in is not None:
+            parts += [data[at : flaw.start], flaw.stand_in]
+            at = flaw.end
+    return b"".join([*parts, data[at:]])
+
+
+def _salvage(data: bytes, spans: Spans, span: Span, *, top: bool = True) -> dict[str, Any]:
+    """Return the members of a damaged object that are whole."""
+    found: dict[str, Any] = {}
+    if data.startswith(b"{", span.start):
+        for key, child in spans.children(span).items():
+            key = key.encode(errors="replace").decode()
+            if top and key == "model":
+                found[key] = _salvage(data, spans, child, top=False)
+                continue
+            with contextlib.suppress(*UNPARSABLE):
+                kind = msgspec.Raw if not top and key in _BULK else Any
+                value = msgspec.json.decode(data[child.start : child.end], type=kind)
+                if not _too_deep({key: value}):
+                    found[key] = value
+    return found

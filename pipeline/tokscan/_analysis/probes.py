@@ -1,0 +1,98 @@
+"""The texts that every release encodes and decodes."""
+
+import hashlib
+import unicodedata
+from typing import NamedTuple
+
+import msgspec
+
+from tokscan._analysis.bytelevel import spelled_text
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+Text = str | tuple[str, str]
+
+
+class Probe(NamedTuple):
+    text: Text
+    rare: bool = False
+    """Whether it holds characters whose properties depend on the age of a release's Unicode tables."""
+
+
+# Short and plain first: a failure or a divergence is reported with the first text that shows it.
+_EVERYDAY: tuple[Text, ...] = (
+    "the cat sat",
+    "Hello, World! It's 9:45; we'll pay $1,234.50.",
+    ("Is it a cat?", "No, a bad cab."),
+    "",
+    " ",
+    " ab",
+    "ab  cd ",
+    "a\tb\nc\r\n\n  d   1",
+    "café naïve Straße é e\u0301 İı",
+    "Привет, мир. Γειά σου. שלום مرحبا",
+    "a你好b 日本語のテキスト。한국어",
+    "नमस्ते दुनिया สวัสดี",
+    "🙂 👍🏽 👨\u200d👩\u200d👧 🇫🇷 ❤\ufe0f",
+    "1234567890 3.14 ٣٤ ½ ① ａ ﬁ ™",
+    "def f(x_1):\n    return {'k': x[0] ** 2}  # <a/> @~^|\\`%&+=",
+    "“so” – it’s… €5 https://a.example/b?c",
+    "a\u00a0b\u2003c\u3000d\u2028e\x0bf\x0cg\x85h",
+    "a\x00b\x01c\x1b\x7f\u200bd\ufeff\u00ade\ufffd",
+    "a" * 40 + "c b",
+)
+_LONG = "the cat sat on a mat. " * 24
+_RARE = (
+    "a\u061db a\u2e4fb a\u166db",
+    "a\U0001246fb a\U00011de0b a\U00010d40b",
+    "a\U0001fae9b \ua7cb\u1c89 a\u0897b \U0002ebf0\u32ff",
+)
+_ADDED_TOKENS = 6
+_MAX_TOKEN = 100
+# Raise this when the texts made from a file, or the outputs that a probe records, change.
+_REVISION = 1
+
+PROBE_SET = hashlib.sha256(msgspec.json.encode([_REVISION, _EVERYDAY, _LONG, _RARE])).hexdigest()[:12]
+
+
+def probes_for(file: TokenizerFile | None = None) -> list[Probe]:
+    """The same bytes always get the same probes. With no file, return just the fixed ones."""
+    own = [*_added_in_context(file), *vocabulary_texts(file)] if file else []
+    return [
+        *(Probe(text) for text in (*_EVERYDAY, _LONG)),
+        *(Probe(text, rare=not _settled(text)) for text in own),
+        *(Probe(text, rare=True) for text in _RARE),
+    ]
+
+
+def vocabulary_texts(file: TokenizerFile, tokens: list[str] | None = None) -> list[str]:
+    """Return text made of these tokens, or of a fixed sample, with any recent characters kept apart."""
+    if tokens is None:
+        tokens = file.vocabulary.sample if file.vocabulary else []
+    spell = spelled_text if file.byte_level else _unmarked
+    words = [spell(token[:_MAX_TOKEN]).strip(" ") for token in tokens]
+    texts = (" ".join(word for word in words if _settled(word) is settled) for settled in (True, False))
+    return [text for text in texts if text]
+
+
+def shown(text: Text) -> str:
+    """Return a probe's text as records hold it: a pair as a JSON array."""
+    return text if isinstance(text, str) else msgspec.json.encode(text).decode()
+
+
+def _added_in_context(file: TokenizerFile) -> list[str]:
+    """The first and last tokens, and one of each combination of flags."""
+    tokens = [token for token in file.added_tokens if 0 < len(token.content) <= _MAX_TOKEN]
+    flags = ("special", "normalized", "lstrip", "rstrip", "single_word")
+    kinds = {tuple(token.fields.get(flag) is True for flag in flags): token for token in tokens}
+    chosen = dict.fromkeys(token.content for token in (*kinds.values(), *tokens[:2], *tokens[-2:]))
+    return [f"{content}the{content} cat {content} a" for content in list(chosen)[:_ADDED_TOKENS]]
+
+
+def _unmarked(token: str) -> str:
+    return token.removeprefix("##").removesuffix("</w>").replace("▁", " ")
+
+
+def _settled(text: str) -> bool:
+    """Whether Unicode 3.2 already had every character, in today's category."""
+    old = unicodedata.ucd_3_2_0
+    return text.isascii() or all(old.category(c) == unicodedata.category(c) != "Cn" for c in text)

@@ -1,0 +1,108 @@
+"""Metaspace, whose fields changed in 0.15 and again in 0.19."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.components import Step
+from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
+from tokscan._analysis.rule import REWRITE, Failure, Hit, Releases, quoted, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+
+def _metaspaces(file: TokenizerFile) -> list[Step]:
+    return file.find("pre_tokenizer", "Metaspace") + file.find("decoder", "Metaspace")
+
+
+def _conflicting(file: TokenizerFile) -> list[Step]:
+    unprefixed = (step for step in _metaspaces(file) if step.get("add_prefix_space") is False)
+    return [step for step in unprefixed if step.get("prepend_scheme") != "never"]
+
+
+def _never_prepend(file: TokenizerFile) -> Plan:
+    return [SetValue(f"{step.pointer}/prepend_scheme", "never") for step in _conflicting(file)]
+
+
+@rule(
+    "metaspace-prefix-conflict",
+    title="Metaspace's two prefix settings contradict each other",
+    explanation="From 0.19.0, a Metaspace with `add_prefix_space: false` is refused unless `prepend_scheme` "
+    'is `"never"`. Earlier releases wrote exactly that pair, and let `add_prefix_space` decide.',
+    remedy='Set `prepend_scheme` to `"never"` and keep `add_prefix_space: false`. The ids stay the same.',
+    fault="library",
+    repair=Repair(
+        kind="safe",
+        summary='Set `prepend_scheme` to `"never"` in each Metaspace that has `add_prefix_space: false`.',
+        plan=_never_prepend,
+    ),
+)
+def prefix_conflict(file: TokenizerFile) -> Iterator[Hit]:
+    for step in _conflicting(file):
+        scheme = step.get("prepend_scheme")
+        stated = f"is {quoted(scheme)}" if scheme else 'is left out, which means "always"'
+        yield Hit(
+            f"{step.pointer}/prepend_scheme",
+            f"add_prefix_space is false, but prepend_scheme {stated}. Releases from 0.19.0 refuse that pair.",
+            Releases(since="0.19.0"),
+            Failure("untagged enum|add_prefix_space does not match"),
+        )
+
+
+def _without_old_field(file: TokenizerFile) -> list[Step]:
+    return (
+        [] if file.format_2 else [step for step in _metaspaces(file) if "add_prefix_space" not in step.fields]
+    )
+
+
+def _add_old_field(file: TokenizerFile) -> Plan:
+    steps = _without_old_field(file)
+    for step in steps:
+        if step.slot == "pre_tokenizer" and (
+            step.get("split") is False or step.get("prepend_scheme") == "first"
+        ):
+            return CannotRepair(
+                "Releases before 0.19 would load the file and give other ids: they lack `split: false` and "
+                '`"first"`.'
+            )
+    return [SetValue(f"{s.pointer}/add_prefix_space", s.get("prepend_scheme") != "never") for s in steps]
+
+
+@rule(
+    "metaspace-needs-0-19",
+    title="Metaspace is written the 0.19 way",
+    explanation="Since 0.19.0, Metaspace is saved without `add_prefix_space`, which earlier releases "
+    "require.",
+    remedy="Use tokenizers 0.19 or later.",
+    severity="note",
+    repair=Repair(
+        kind="backport",
+        summary="Add the `add_prefix_space` that `prepend_scheme` implies.",
+        plan=_add_old_field,
+    ),
+)
+def new_fields_only(file: TokenizerFile) -> Iterator[Hit]:
+    for step in _without_old_field(file):
+        message = "This Metaspace has no add_prefix_space, so it needs 0.19.0 or later."
+        yield Hit(f"{step.pointer}/add_prefix_space", message, Releases(until="0.19.0"), Failure())
+
+
+@rule(
+    "metaspace-first-differs",
+    title='Releases disagree on where Metaspace\'s "first" applies',
+    explanation='With `prepend_scheme: "first"`, only the piece that starts the input gets the marker. '
+    "0.19.0 changed which piece that is next to an added token, and 1.0.0 changed it for text whose start "
+    "a Strip or Replace normalizer has altered.",
+    remedy="Pin the release that the model was trained with, or one that gives the same ids.",
+    severity="warning",
+    fault="library",
+    effect="differs",
+)
+def first_differs(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("pre_tokenizer", "Metaspace"):
+        if step.get("prepend_scheme") != "first":
+            continue
+        pointer = f"{step.pointer}/prepend_scheme"
+        if file.find("normalizer", "Strip", "Replace"):
+            message = 'After a Strip or Replace normalizer, "first" gives other ids from 1.0.0 on.'
+            yield Hit(pointer, message, REWRITE, differs=("ids",))
+        if step.get("split") is not False:
+            message = 'Before 0.19.0, "first" marks other pieces, which gives other ids.'
+            yield Hit(pointer, message, Releases("0.15.0", "0.19.0"), differs=("ids",))

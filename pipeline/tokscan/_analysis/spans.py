@@ -1,0 +1,129 @@
+"""Finds where a JSON Pointer leads in a file's own bytes, even if they are cut off or hold NaN."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_FILLER = rb'[^"\[\]{}]*+'
+_FLAT = rb"%s(?:%s%s)*+" % (_FILLER, _STRING, _FILLER)
+# Swallows whole arrays of scalars, so that skipping a vocabulary takes one match and not one for each token.
+_TO_BRACKET = re.compile(rb"%s(?:\[%s\]%s)*+" % (_FLAT, _FLAT, _FLAT), re.DOTALL)
+_SIMPLE = re.compile(rb'%s|\[%s\]|[^\s,:"\[\]{}]++' % (_STRING, _FLAT), re.DOTALL)
+_KEY = re.compile(rb"(%s)\s*:\s*" % _STRING, re.DOTALL)
+_GAP = re.compile(rb"[\s,]*")
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)*\s*")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    key_start: int
+    """Where the member's key begins; the same as `start` for an item of an array."""
+
+
+def join(*keys: str | int) -> str:
+    """Return the pointer to these keys. Append it to a parent's pointer to go deeper."""
+    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in keys)
+
+
+def split(pointer: str) -> list[str]:
+    return [key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:]]
+
+
+class Spans:
+    """Reads a container only when a pointer goes through it, and then only once."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._children: dict[int, dict[str, Span]] = {}
+        start = self._skip(_LEAD, 0)
+        self._root = Span(start, len(data), start)
+
+    def find(self, pointer: str) -> Span | None:
+        """Of two members with one key, return the later, which is the one that readers keep."""
+        if not pointer:
+            return self._root._replace(end=self._end_of(self._root.start))
+        span, exact = self._follow(pointer)
+        return span if exact else None
+
+    def nearest(self, pointer: str) -> Span:
+        """Return the value, or where it is missing, the deepest parent that exists."""
+        return self._follow(pointer)[0]
+
+    def children(self, span: Span) -> dict[str, Span]:
+        """Return an object's members by key, or an array's items by index, in the file's order."""
+        if span.start not in self._children:
+            self._children[span.start] = dict(self.members(span))
+        return self._children[span.start]
+
+    def members(self, span: Span) -> Iterator[tuple[str, Span]]:
+        """Like `children`, but lazy, and with every member of a repeated key."""
+        data, opener = self._data, self._data[span.start : span.start + 1]
+        if opener not in (b"{", b"["):
+            return
+        at, index = self._skip(_GAP, span.start + 1), 0
+        while at < len(data) and data[at] not in b"]}":
+            name, start = str(index), at
+            if opener == b"{":
+                if not (key := _KEY.match(data, at)):
+                    return
+                name, start = _key_text(key[1]), key.end()
+            end = self._end_of(start)
+            yield name, Span(start, end, at)
+            at, index = self._skip(_GAP, end), index + 1
+
+    def pointer_at(self, offset: int, depth: int = 8) -> str:
+        """Return the pointer, of at most `depth` keys, to the innermost value around this byte."""
+        span, keys = self._root, list[str]()
+        while len(keys) < depth:
+            members = list(self.children(span).items())
+            index = bisect_right(members, offset, key=lambda member: member[1].key_start) - 1
+            if index < 0 or offset > members[index][1].end:
+                break
+            key, span = members[index]
+            keys.append(key)
+        return join(*keys)
+
+    def _follow(self, pointer: str) -> tuple[Span, bool]:
+        span = self._root
+        for key in split(pointer):
+            if (child := self.children(span).get(key)) is None:
+                return span, False
+            span = child
+        return span, True
+
+    def _end_of(self, start: int) -> int:
+        """A value that never ends runs to the end of the file."""
+        data = self._data
+        if simple := _SIMPLE.match(data, start):
+            return simple.end()
+        at, depth = start, 0
+        while at < len(data) and data[at] in b"[]{}":
+            depth += 1 if data[at] in b"[{" else -1
+            if depth <= 0:
+                return at + 1
+            if depth > _HOPELESS_DEPTH:
+                break
+            at = self._skip(_TO_BRACKET, at + 1)
+        return len(data)
+
+    def _skip(self, pattern: re.Pattern[bytes], at: int) -> int:
+        match = pattern.match(self._data, at)
+        return match.end() if match else at
+
+
+# No reader goes this deep, and following a file of nothing but brackets would take minutes.
+_HOPELESS_DEPTH = 10_000
+
+
+def _key_text(quoted: bytes) -> str:
+    text = quoted.decode(errors="replace")
+    if "\\" not in text:
+        return text[1:-1]
+    try:
+        return str(json.loads(text, strict=False))
+    except ValueError:
+        return text[1:-1]

@@ -1,0 +1,106 @@
+"""The subject of the rules about `tokenizer.json`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tokscan._analysis.components import Step, read_steps
+from tokscan._analysis.document import Document
+from tokscan._analysis.vocabulary import Vocabulary, read_vocabulary
+from tokscan._records import Result
+
+
+class AddedToken(NamedTuple):
+    pointer: str
+    content: str
+    id: int
+    fields: dict[str, Any]
+
+
+class Culprit(NamedTuple):
+    """A place that a failing release itself pointed to."""
+
+    pointer: str
+    results: tuple[Result, ...]
+
+
+class TokenizerFile:
+    """Any bytes at all. A repair needs only these, and the `neighbours` that it says it reads."""
+
+    def __init__(self, data: bytes, neighbours: Mapping[str, bytes] | None = None) -> None:
+        self.data = data
+        self.neighbours = neighbours or {}
+        """Other files of its folder, by name."""
+        self.document = Document(data)
+        self.root = self.document.root
+        self.steps = read_steps(self.root)
+        self.model = next(iter(self.find("model")), Step("model", "/model", None, {}))
+        self.results: Sequence[Result] = ()
+        self.culprits: Sequence[Culprit] = ()
+
+    def find(self, slot: str, *types: str) -> list[Step]:
+        """Return the slot's steps of these types, or with no types, all but its Sequences."""
+        steps = (step for step in self.steps if step.slot == slot)
+        return [step for step in steps if (step.type in types if types else step.type != "Sequence")]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary | None:
+        return read_vocabulary(self.model.get("vocab"))
+
+    @cached_property
+    def added_tokens(self) -> list[AddedToken]:
+        """Those that have a content and an id."""
+        tokens = self.root.get("added_tokens")
+        return [
+            AddedToken(f"/added_tokens/{index}", token["content"], token["id"], token)
+            for index, token in enumerate(tokens if isinstance(tokens, list) else ())
+            if isinstance(token, dict) and type(token.get("content")) is str and type(token.get("id")) is int
+        ]
+
+    @cached_property
+    def added_ids(self) -> dict[str, int]:
+        """The id that each added token really gets: the vocabulary's, or else the next after its length."""
+        if self.vocabulary is None:
+            return {token.content: token.id for token in self.added_tokens}
+        ids: dict[str, int] = {}
+        free = self.vocabulary.size
+        for token in self.added_tokens:
+            if token.content in self.vocabulary:
+                ids[token.content] = self.vocabulary.ids[token.content]
+            elif token.content and token.content not in ids:
+                ids[token.content], free = free, free + 1
+        return ids
+
+    def id_of(self, token: str) -> int | None:
+        return self.added_ids.get(token, self.vocabulary.ids.get(token) if self.vocabulary else None)
+
+    @property
+    def byte_level(self) -> bool:
+        """Whether text reaches the model spelled as bytes."""
+        steps = self.find("pre_tokenizer", "ByteLevel") + self.find("normalizer", "ByteLevel")
+        return bool(steps) or self.model.get("byte_level") is True
+
+    @property
+    def opens_object(self) -> bool:
+        return self.data.startswith(b"{", self.document.spans.nearest("").start)
+
+    @property
+    def format_2(self) -> bool:
+        return self.root.get("version") == "2.0"
+
+    @property
+    def dropout(self) -> float:
+        value = self.model.get("dropout")
+        return value if type(value) in (int, float) and self.model.type == "BPE" else 0
+
+    @property
+    def random_outputs(self) -> frozenset[str]:
+        """The kinds of output that one release changes from run to run."""
+        if self.dropout > 0:
+            return frozenset({"ids", "type_ids", "decoded", "offsets"})
+        return frozenset({"decoded"} if self.vocabulary and self.vocabulary.shared_ids else ())
+
+    @property
+    def failed(self) -> bool:
+        """Lets a costly detector skip a file that every release has accepted."""
+        return not self.results or any(result.status != "ok" for result in self.results)
