@@ -106,3 +106,12 @@ selectors = combine(
     ),
     click.option("--where", metavar="SQL", help="A condition on the store's views, or a query for repo_id."),
 )
+rows_output = combine(
+    output_format("table", "json", "csv", "parquet"),
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path, dir_okay=False),
+        metavar="FILE",
+        help="Write the rows to this file. Its suffix sets the format, unless --format does.",
+    ),
+)

@@ -5,10 +5,16 @@ import datetime
 import decimal
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from tokscan._errors import InputError
 from tokscan._escaping import csv_text, printable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Row = Sequence[Any]
 _TABLE_ROWS = 1000
@@ -17,6 +23,52 @@ _TABLE_ROWS = 1000
 def print_rows(columns: Sequence[str], rows: Iterable[Row], output: str) -> None:
     """JSON and CSV stream, so any number of rows fits in memory."""
     {"table": _print_table, "json": _print_json_rows, "csv": _print_csv}[output](columns, rows)
+
+
+def emit_batches(batches: "pa.RecordBatchReader", output: str, out: Path | None) -> None:
+    """Print a query's rows, or write them to `out`, which appears only once it is whole."""
+    from tokscan._store.reader import sql_errors
+
+    if out and output == "table" and out.suffix[1:] in ("json", "csv", "parquet"):
+        output = out.suffix[1:]
+    if out is None and output == "parquet":
+        raise InputError("Parquet goes to a file. Name one with --out.")
+    if out is None:
+        with sql_errors():
+            return _print_batches(batches, output)
+    if not out.parent.is_dir():
+        raise InputError(f"The folder {out.parent} does not exist. Create it, or change --out.")
+    draft = out.with_name(f".{out.name}.tmp")
+    try:
+        with sql_errors():
+            _write_batches(batches, output, draft)
+        draft.replace(out)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_batches(batches: "pa.RecordBatchReader", output: str, path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    if output == "parquet":
+        with pq.ParquetWriter(path, batches.schema, compression="zstd") as parquet:
+            for batch in batches:
+                parquet.write_batch(batch)
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file, redirect_stdout(file):
+            _print_batches(batches, output)
+
+
+def _print_batches(batches: "pa.RecordBatchReader", output: str) -> None:
+    rows = (
+        row for batch in batches for row in zip(*(each.to_pylist() for each in batch.columns), strict=True)
+    )
+    print_rows(_distinct(batches.schema.names), rows, output)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A join can repeat a column's name, and a JSON object would keep only one of the two."""
+    return [f"{name}_{count}" if (count := names[:i].count(name)) else name for i, name in enumerate(names)]
 
 
 def print_json(value: object) -> None:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar, cast
 
 import httpx2
 import tenacity
@@ -103,7 +103,7 @@ class HubClient:
             reraise=True,
         )
         try:
-            return retrying(self._outwait_quota, request, read)
+            return cast(T, retrying(self._outwait_quota, request, read))
         except (TransientError, httpx2.RequestError) as error:
             cause = str(error) or type(error).__name__
             if not self._hub_seen and isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -203,4 +203,6 @@ def _origin(url: httpx2.URL) -> tuple[str, str, int | None]:
 
 def _reading(response: httpx2.Response) -> Reading | None:
     info = parse_ratelimit_headers(response.headers)
-    return info and Reading(info.remaining, info.reset_in_seconds + 1, info.limit, info.window_seconds)
+    if info is None:
+        return None
+    return Reading(info.remaining, info.reset_in_seconds + 1, info.limit, info.window_seconds)

@@ -63,7 +63,7 @@ def parse_target(text: str | os.PathLike[str]) -> Target:
 
 def repo_ids(targets: Iterable[str], from_file: str | Path | None = None) -> list[str]:
     """Return the ids that these targets have in a store, without asking the Hub."""
-    ids = []
+    ids: list[str] = []
     for target in [*map(parse_target, targets), *(read_targets(from_file) if from_file else ())]:
         ids += [repo.repo_id for repo in local_repos(target.local)] if target.local else [target.repo_id]
     return list(dict.fromkeys(ids))

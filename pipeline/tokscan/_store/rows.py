@@ -1,0 +1,164 @@
+"""The rows that the store holds beside an examination's records. Times are UTC, without a zone."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from tokscan._records import Library, Verdict
+
+SubjectKind = Literal["file", "configs", "transformers", "gguf"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Entry(Struct, frozen=True):
+    """One file of a repo."""
+
+    path: str
+    status: str = "pending"
+    """`pending` until its content id is asked for; then `identified`, or why it is not."""
+    content_id: str | None = None
+    size: int | None = None
+    error: str | None = None
+
+
+class Attachment(Struct, frozen=True):
+    """A folder or GGUF file of a repo that is examined as a whole."""
+
+    kind: SubjectKind
+    path: str
+    content_id: str
+    """Of the file at `path`."""
+    content: str | None
+    """A folder's key. A GGUF file's is that of its blob."""
+
+
+class RepoRow(Struct, frozen=True, kw_only=True):
+    repo_id: str
+    source: str
+    revision: str | None = None
+    downloads: int = 0
+    private: bool | None = None
+    gated: bool = False
+    base_model: str | None = None
+    last_modified: datetime | None = None
+    status: str
+    error: str | None = None
+    root: str | None = None
+    seen_run: int
+    """The last run that the Hub showed it to. A full listing takes the rest for deleted."""
+    files: tuple[Entry, ...] = ()
+    others: tuple[Entry, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+
+
+class Blob(Struct, frozen=True, kw_only=True):
+    """What came of downloading one content id. The same bytes can have several ids."""
+
+    content_id: str
+    status: str
+    sha256: str | None = None
+    size: int | None = None
+    error: str | None = None
+
+
+class Content(Struct, frozen=True, kw_only=True):
+    """One examined content. Its results and findings are the rows that name its `examination`."""
+
+    content: str
+    examination: int
+    kind: SubjectKind
+    run_id: int
+    rule_set: str
+    runtimes: tuple[str, ...]
+    """`library label=key` for each runtime that was asked."""
+    corpora: tuple[str, ...]
+    """`corpus key` for each corpus and runtime that was asked."""
+    reference: tuple[str, ...]
+    verdict: Verdict | None
+    works_on: tuple[str, ...]
+    tested_on: tuple[str, ...]
+    fails_on: tuple[str, ...]
+    vocabulary: str | None
+    vocabulary_size: int | None
+    random: bool
+    details: str | None
+
+
+class Output(Struct, frozen=True):
+    digest: str
+    outputs: bytes
+
+
+class RuntimeRow(Struct, frozen=True, kw_only=True):
+    """What a version's name stands for today. A label moves when it is given another build."""
+
+    library: Library
+    version: str
+    runtime: str
+    release: str
+    sort_key: tuple[int, ...]
+    tokenizers: str
+    published: bool
+    first_run: int
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    """How far the crawl of one selection has got."""
+
+    selection: str
+    phase: Literal["listing", "working", "done"]
+    full: bool
+    started_run: int
+    cursor: str | None = None
+    next_watermark: datetime | None = None
+    """The newest change on the Hub when this listing began. It counts once the listing is complete."""
+    watermark: datetime | None = None
+    last_full_at: datetime | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    run_id: int
+    started_at: datetime
+    finished_at: datetime | None = None
+    status: Literal["running", "complete", "incomplete", "interrupted"] = "running"
+    reason: str | None = None
+    selection: str
+    versions: tuple[str, ...]
+    transformers: tuple[str, ...]
+    tokscan_version: str
+    repos_listed: int = 0
+    requests: int = 0
+    files_downloaded: int = 0
+    bytes_downloaded: int = 0
+    files_examined: int = 0
+    probes: int = 0
+
+
+class HistoryRow(Struct, frozen=True, kw_only=True):
+    run_id: int
+    seen_at: datetime
+    repo_id: str
+    revision: str | None
+    path: str
+    sha256: str | None
+    verdict: Verdict | None
+    tested_on: tuple[str, ...] | None
+    fails_on: tuple[str, ...] | None
+    previous_sha256: str | None
+    previous_verdict: Verdict | None
+    previous_tested_on: tuple[str, ...] | None
+    previous_fails_on: tuple[str, ...] | None
+
+
+class TrendRow(Struct, frozen=True, kw_only=True):
+    run_id: int
+    version: str
+    public: bool
+    repos_tested: int
+    repos_working: int
+    downloads_tested: int
+    downloads_working: int

@@ -1,0 +1,89 @@
+"""The store's tables. A table's columns are the fields of its row type, so they are declared once."""
+
+import types
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from msgspec import Struct
+
+from tokscan import _records as records
+from tokscan._store import ledger, rows
+
+_SCALARS = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    bytes: pa.binary(),
+    datetime: pa.timestamp("us"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row also gets a `seq`, which only grows."""
+
+    name: str
+    row: type[Struct]
+    key: tuple[str, ...] = ()
+    """Of the rows with one key, that with the highest `seq` is current."""
+    examined: bool = False
+    """A row is current while the row of `contents` that names its `examination` is."""
+    overrides: Mapping[str, type] = field(default_factory=dict)
+    row_group: int = 60_000
+    """Rows that are held in memory at once."""
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        owner = {"examination": int, "content": str} if self.examined else {}
+        columns = {"seq": int, **owner, **typing.get_type_hints(self.row), **self.overrides}
+        return pa.schema([(name, _arrow_type(annotation)) for name, annotation in columns.items()])
+
+    @property
+    def supersedes(self) -> bool:
+        return bool(self.key) or self.examined
+
+
+TABLES = {
+    table.name: table
+    for table in (
+        Table("repos", rows.RepoRow, key=("repo_id",)),
+        # Pages of a listing wait here, and are merged into `repos` in one pass when it ends.
+        Table("listed", rows.RepoRow),
+        Table("blobs", rows.Blob, key=("content_id",)),
+        Table("contents", rows.Content, key=("content",)),
+        # `outputs` holds a digest here. Most versions agree, so their output is stored once.
+        Table("results", records.Result, examined=True, overrides={"outputs": str}),
+        Table("outputs", rows.Output, row_group=500),
+        Table("components", records.Component, examined=True),
+        Table("findings", records.Finding, examined=True),
+        Table("divergences", records.Divergence, examined=True),
+        Table("corpus_results", records.CorpusResult, examined=True, row_group=500),
+        Table("runtimes", rows.RuntimeRow, key=("library", "version")),
+        Table("listings", rows.Listing, key=("selection",)),
+        Table("runs", rows.Run, key=("run_id",)),
+        Table("history", rows.HistoryRow),
+        Table("trend", rows.TrendRow),
+        Table("pull_requests", ledger.PullRequest, key=("key",)),
+    )
+}
+
+
+def _arrow_type(annotation: Any) -> pa.DataType:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Literal:
+        return _SCALARS[type(arguments[0])]
+    if origin in (typing.Union, types.UnionType):
+        return _arrow_type(next(each for each in arguments if each is not types.NoneType))
+    if origin is tuple:
+        return pa.list_(_arrow_type(arguments[0]))
+    if issubclass(annotation, Struct):
+        return pa.struct(
+            {name: _arrow_type(hint) for name, hint in typing.get_type_hints(annotation).items()}
+        )
+    return _SCALARS[annotation]
