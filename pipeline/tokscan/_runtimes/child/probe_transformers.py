@@ -1,8 +1,8 @@
 """Loads a folder, or the `model.gguf` in it, with `AutoTokenizer` and runs texts through it.
 
-A request names a `variant`. With `texts`, the answer has `details`, `outputs`, and whether a `slow`
-variant is worth a try; it is null if the variant does not exist. With `lines`, the answer is one
-checksum for each line.
+`{"texts": [...]}` answers with `details`, `outputs`, and whether a `slow` variant is worth a try.
+With `"slow": true` it loads that variant, and answers null if there is none.
+`{"lines": [...]}` answers with one checksum for each line, 0 where the line failed.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import sys
 from typing import Any, Callable
 from unittest import mock
 
+import tokenizers
 import transformers
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
@@ -36,9 +37,9 @@ kept_alive: list[Any] = []
 
 
 def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> Any:
-    variant = request["variant"]
     # Some releases guess the model from words in the path, so the path must have none.
     os.chdir(folder)
+    variant = "slow" if request.get("slow") else "gguf" if os.path.exists("model.gguf") else "default"
     sys.addaudithook(refuse)
     if variant == "gguf":
         lift_torch_gate()
@@ -52,7 +53,7 @@ def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> A
     outputs = [run(tokenizer, text, index, reach) for index, text in enumerate(request["texts"])]
     if variant == "default":
         add_file_ids(outputs, request["texts"])
-    return {"details": details, "outputs": outputs, "slow": has_slow(tokenizer)}
+    return {"details": details, "outputs": outputs, "slow": variant == "default" and has_slow(tokenizer)}
 
 
 def refuse(event: str, _: object) -> None:
@@ -67,12 +68,21 @@ def load(variant: str) -> Any:
     except MemoryError:
         raise
     except Exception as error:
-        # The text of a KeyError, for one, is only the key.
-        raise RuntimeError(f"{type(error).__name__}: {' '.join(str(error).split())}") from None
+        raise RuntimeError(explain(error, variant)) from None
     if isinstance(tokenizer, bool):
         raise RuntimeError("AutoTokenizer returned False in place of a tokenizer")
     kept_alive.append(tokenizer)
     return tokenizer
+
+
+def explain(error: Exception, variant: str) -> str:
+    if variant == "default" and os.path.exists("tokenizer.json"):
+        try:
+            kept_alive.append(Tokenizer.from_file("tokenizer.json"))
+        except Exception as refusal:
+            return f"tokenizers {tokenizers.__version__} refuses tokenizer.json: {refusal}"
+    # The text of a KeyError, for one, is only the key.
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def lift_torch_gate() -> None:
@@ -108,6 +118,7 @@ def describe(tokenizer: Any) -> dict[str, Any]:
         "role_ids": {role: tokenizer.convert_tokens_to_ids(token) for role, token in roles.items()},
         "sp_model": getattr(tokenizer, "sp_model", None) is not None,
         "size": len(tokenizer),
+        "tokenizers": tokenizers.__version__,
     }
 
 
@@ -121,12 +132,15 @@ def run(tokenizer: Any, text: Any, index: int, reach: Callable[..., None]) -> di
     return {
         "ids": numbers(ids),
         "plain_ids": numbers(plain),
-        # A model that is given no type ids uses zeros.
-        "type_ids": numbers(encoding.get("token_type_ids") or [0] * len(ids)),
-        "offsets": None,
-        "decoded": bounded_text(clean(tokenizer.decode(ids, skip_special_tokens=False))),
-        "plain_decoded": bounded_text(clean(tokenizer.decode(ids, skip_special_tokens=True))),
+        "type_ids": numbers(encoding["token_type_ids"]) if "token_type_ids" in encoding else None,
+        "decoded": decode(tokenizer, ids, skip_special_tokens=False),
+        "plain_decoded": decode(tokenizer, ids, skip_special_tokens=True),
     }
+
+
+def decode(tokenizer: Any, ids: list[int], **options: bool) -> Any:
+    # The tidying of spaces is an option whose default changes between releases, and no part of a tokenizer.
+    return bounded_text(clean(tokenizer.decode(ids, clean_up_tokenization_spaces=False, **options)))
 
 
 def add_file_ids(outputs: list[dict[str, Any]], texts: list[Any]) -> None:
@@ -138,7 +152,11 @@ def add_file_ids(outputs: list[dict[str, Any]], texts: list[Any]) -> None:
         alone.no_padding()
         alone.no_truncation()
         for output, text in zip(outputs, texts):
-            output["file_ids"] = bounded(alone.encode(*([text] if isinstance(text, str) else text)).ids)
+            arguments = [text] if isinstance(text, str) else text
+            output["file"] = {
+                "ids": bounded(alone.encode(*arguments).ids),
+                "plain_ids": bounded(alone.encode(*arguments, add_special_tokens=False).ids),
+            }
 
 
 def line_checksum(tokenizer: Any, line: str) -> Any:
@@ -146,7 +164,7 @@ def line_checksum(tokenizer: Any, line: str) -> Any:
         output = run(tokenizer, line, 0, lambda *_: None)
     except BaseException:  # A Rust panic is no Exception.
         return 0
-    return checksum((output["ids"], output["type_ids"], output["decoded"]))
+    return checksum((output["ids"], output["decoded"]))
 
 
 def numbers(ids: list[Any]) -> Any:

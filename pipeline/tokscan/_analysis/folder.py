@@ -1,0 +1,178 @@
+"""The subject of the rules about the files around a tokenizer."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tokscan._analysis.document import Document
+from tokscan._analysis.folder_classes import class_of_model, find_class
+from tokscan._analysis.rule import Failure, Releases
+from tokscan._analysis.spans import join
+from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._layout import TOKENIZER, kind_of
+from tokscan._records import Divergence, Result
+
+TOKENIZER_CONFIG = "tokenizer_config.json"
+SPECIAL_TOKENS = "special_tokens_map.json"
+ADDED_TOKENS = "added_tokens.json"
+MODEL_CONFIG = "config.json"
+ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
+V4, V5 = Releases(until="5.0.0"), Releases(since="5.0.0")
+
+
+class Declared(NamedTuple):
+    """A name or a token, and where it is written."""
+
+    value: str
+    file: str
+    pointer: str
+
+
+class DeclaredId(NamedTuple):
+    token: str
+    id: int
+    file: str
+    pointer: str
+
+
+def read_config(data: bytes) -> dict[str, Any]:
+    """Read as transformers does: NaN passes and a BOM does not. Raises `ValueError`."""
+    try:
+        value = json.loads(data.decode())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("it is not a JSON object")
+    return value
+
+
+class TokenizerFolder:
+    """Any bytes at all, by plain file name. `present` adds the files that are there but were not read."""
+
+    def __init__(self, files: Mapping[str, bytes], present: Collection[str] = ()) -> None:
+        self.files = files
+        self.present = frozenset((*files, *present))
+        configs = sorted(name for name in files if kind_of(name) == "config")
+        self.documents: dict[str | None, Document] = {name: Document(files[name]) for name in configs}
+        self.unreadable: dict[str, ValueError] = {}
+        self._configs = {name: self._read(name) for name in configs}
+        self.tokenizer = TokenizerFile(files[TOKENIZER]) if TOKENIZER in files else None
+        if self.tokenizer:
+            self.documents[TOKENIZER] = self.tokenizer.document
+        self.results: Sequence[Result] = ()
+        self.divergences: Sequence[Divergence] = ()
+
+    def config(self, name: str) -> dict[str, Any]:
+        """Empty for a file that is not there."""
+        return self._configs.get(name, {})
+
+    @cached_property
+    def declared_class(self) -> Declared | None:
+        for name in (TOKENIZER_CONFIG, MODEL_CONFIG):
+            if isinstance(value := self.config(name).get("tokenizer_class"), str):
+                return Declared(value, name, "/tokenizer_class")
+        return None
+
+    @property
+    def model_type(self) -> str | None:
+        value = self.config(MODEL_CONFIG).get("model_type")
+        return value if isinstance(value, str) else None
+
+    @property
+    def class_name(self) -> str | None:
+        """As declared, or else as the model's type implies."""
+        return self.declared_class.value if self.declared_class else class_of_model(self.model_type)
+
+    @cached_property
+    def remote_code(self) -> Declared | None:
+        """The tokenizer class that the repo brings as code."""
+        for name in (TOKENIZER_CONFIG, MODEL_CONFIG):
+            value = self.config(name).get("auto_map")
+            if classes := value.get("AutoTokenizer") if isinstance(value, dict) else value:
+                named = [each for each in classes if each] if isinstance(classes, list) else []
+                return Declared(str(named[-1] if named else classes), name, "/auto_map")
+        return None
+
+    @property
+    def unread_files(self) -> list[str]:
+        """Files that its class loads and that tokscan never fetches."""
+        known = find_class(self.class_name)
+        return [name for name in (known.files if known else ()) if kind_of(name) is None]
+
+    @property
+    def sentencepiece(self) -> str | None:
+        """Its SentencePiece file: the one that its class reads, if there are several."""
+        known = find_class(self.class_name)
+        names = sorted(name for name in self.present if kind_of(name) == "sentencepiece")
+        return known.sentencepiece if known and known.sentencepiece in names else next(iter(names), None)
+
+    @property
+    def reads_legacy_files(self) -> bool:
+        """`added_tokens_decoder` makes transformers skip the two older files of tokens."""
+        return "added_tokens_decoder" not in self.config(TOKENIZER_CONFIG)
+
+    @cached_property
+    def roles(self) -> dict[str, Declared]:
+        legacy = self.roles_in(SPECIAL_TOKENS) if self.reads_legacy_files else {}
+        return self.roles_in(TOKENIZER_CONFIG) | legacy
+
+    def roles_in(self, name: str) -> dict[str, Declared]:
+        tokens = {role: content_of(self.config(name).get(f"{role}_token")) for role in ROLES}
+        return {role: Declared(token, name, f"/{role}_token") for role, token in tokens.items() if token}
+
+    @cached_property
+    def declared_ids(self) -> list[DeclaredId]:
+        """The added tokens of the config files, `tokenizer_config.json` first."""
+        decoder = self.config(TOKENIZER_CONFIG).get("added_tokens_decoder")
+        found = [
+            DeclaredId(token, int(key), TOKENIZER_CONFIG, join("added_tokens_decoder", key))
+            for key, value in (decoder.items() if isinstance(decoder, dict) else ())
+            if key.isdecimal() and len(key) < 20 and (token := content_of(value))
+        ]
+        added = self.config(ADDED_TOKENS).items()
+        return found + [
+            DeclaredId(token, n, ADDED_TOKENS, join(token)) for token, n in added if type(n) is int
+        ]
+
+    @cached_property
+    def ids(self) -> dict[str, int] | None:
+        """Every token of `tokenizer.json`, or None without a vocabulary that can be trusted."""
+        file = self.tokenizer
+        if not file or not file.document.complete or not file.vocabulary or file.vocabulary.bad_entries:
+            return None
+        return file.vocabulary.ids | file.added_ids
+
+    @property
+    def length_limit(self) -> int | float | None:
+        config = self.config(TOKENIZER_CONFIG)
+        value = config.get("model_max_length", config.get("max_len"))
+        return value if type(value) in (int, float) else None
+
+    def model_setting(self, *keys: str) -> tuple[str, int] | None:
+        """The pointer and value of the first key in `config.json`. `text_config` comes first."""
+        config = self.config(MODEL_CONFIG)
+        sections: dict[str, Any] = {"/text_config": config.get("text_config"), "": config}
+        for prefix, section in sections.items():
+            for key in keys if isinstance(section, dict) else ():
+                if type(value := section.get(key)) is int and value > 0:
+                    return f"{prefix}/{key}", value
+        return None
+
+    def refusal(self, releases: Releases, error: str) -> Failure:
+        """A failure that the files prove, so that it stands even if no release in the range was tested."""
+        tested = any(result.release in releases and result.conclusive for result in self.results)
+        return Failure(error, otherwise=None if tested else "error")
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            return read_config(self.files[name])
+        except ValueError as error:
+            self.unreadable[name] = error
+            return self.documents[name].root
+
+
+def content_of(token: object) -> str | None:
+    """A token is saved as a string, or as an object with flags."""
+    value = token.get("content") if isinstance(token, dict) else token
+    return value if isinstance(value, str) else None

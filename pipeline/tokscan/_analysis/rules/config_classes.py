@@ -1,0 +1,197 @@
+"""`tokenizer_class`, which decides what `AutoTokenizer` builds."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.folder import TOKENIZER_CONFIG, V4, V5, Declared, TokenizerFolder
+from tokscan._analysis.folder_classes import GENERIC, find_class, is_generic, nearest_class, right_spelling
+from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
+from tokscan._analysis.rule import Failure, Hit, quoted, rule
+from tokscan._layout import TOKENIZER
+
+_NO_SUCH_CLASS = "does not exist or is not currently imported"
+
+
+def _own_class(folder: TokenizerFolder) -> Declared | None:
+    """With remote code, the name is that of the repo's class and may be anything."""
+    return None if folder.remote_code else folder.declared_class
+
+
+def _respell(folder: TokenizerFolder) -> Plan:
+    declared = _own_class(folder)
+    right = declared and right_spelling(declared.value)
+    return [SetValue(declared.pointer, right, declared.file)] if declared and right else []
+
+
+@rule(
+    "class-misspelled",
+    title="The tokenizer class is misspelled",
+    explanation="transformers 4 refuses a class that it cannot find by its exact name. transformers 5 falls "
+    "back on its generic class without a word.",
+    remedy="Spell `tokenizer_class` as transformers does.",
+    repair=Repair(
+        kind="safe", summary="Spell `tokenizer_class` as transformers does.", plan=_respell, reads=("config",)
+    ),
+    subject="folder",
+    library="transformers",
+)
+def misspelled(folder: TokenizerFolder) -> Iterator[Hit]:
+    if (declared := _own_class(folder)) and (right := right_spelling(declared.value)):
+        yield Hit(
+            declared.pointer,
+            f"There is no class {quoted(declared.value)}; it is spelled {right}. transformers 4 refuses it.",
+            V4,
+            folder.refusal(V4, _NO_SUCH_CLASS),
+            remedy=f'Set `tokenizer_class` to `"{right}"`.',
+            file=declared.file,
+        )
+
+
+def _v5_class(folder: TokenizerFolder) -> Declared | None:
+    declared = _own_class(folder)
+    known = declared and find_class(declared.value)
+    return declared if known and not known.in_v4 else None
+
+
+def _use_generic_class(folder: TokenizerFolder) -> Plan:
+    if not (declared := _v5_class(folder)):
+        return []
+    if not is_generic(declared.value):
+        return CannotRepair("transformers 4 has no class that is sure to do the same.")
+    if TOKENIZER not in folder.present or declared.file != TOKENIZER_CONFIG:
+        return CannotRepair(f"{GENERIC} needs both {TOKENIZER} and {TOKENIZER_CONFIG} to do the same.")
+    edits = [SetValue(declared.pointer, GENERIC, TOKENIZER_CONFIG)]
+    if "model_input_names" not in folder.config(TOKENIZER_CONFIG):
+        # v4 would otherwise add token_type_ids, which v5 leaves out and most models refuse.
+        edits.append(SetValue("/model_input_names", ["input_ids", "attention_mask"], TOKENIZER_CONFIG))
+    return edits
+
+
+@rule(
+    "class-needs-v5",
+    title="The tokenizer class exists only in transformers 5",
+    explanation="transformers 5 saves its generic class as `TokenizersBackend`, a name that transformers 4 "
+    f"refuses, though it has the same thing as `{GENERIC}`. For a class that came with a new model, this is "
+    "only a note.",
+    remedy=f'Set `tokenizer_class` to `"{GENERIC}"`, which both know, and `model_input_names` to '
+    '`["input_ids", "attention_mask"]` unless it is set.',
+    repair=Repair(
+        kind="safe",
+        summary=f"Name the class `{GENERIC}`, and keep the model inputs that transformers 5 gives.",
+        plan=_use_generic_class,
+        reads=("config", "tokenizer"),
+    ),
+    subject="folder",
+    library="transformers",
+)
+def needs_v5(folder: TokenizerFolder) -> Iterator[Hit]:
+    if declared := _v5_class(folder):
+        generic = is_generic(declared.value)
+        yield Hit(
+            declared.pointer,
+            f"{declared.value} exists only in transformers 5, so transformers 4 refuses it.",
+            V4,
+            folder.refusal(V4, _NO_SUCH_CLASS) if generic else Failure(_NO_SUCH_CLASS, otherwise="note"),
+            severity=None if generic else "note",
+            remedy=None if generic else "Use transformers 5.",
+            file=declared.file,
+        )
+
+
+@rule(
+    "class-unknown",
+    title="The tokenizer class is not one of transformers",
+    explanation="No release that tokscan knows has the class, and no `auto_map` says where its code is. It "
+    "may belong to another package, or to a newer release. It is an error once a real load fails on it.",
+    remedy="Name a class of transformers, or add an `auto_map` for your own.",
+    subject="folder",
+    library="transformers",
+)
+def unknown(folder: TokenizerFolder) -> Iterator[Hit]:
+    declared = _own_class(folder)
+    if declared and not find_class(declared.value) and not right_spelling(declared.value):
+        hint = f" Did you mean {near}?" if (near := nearest_class(declared.value)) else ""
+        yield Hit(
+            declared.pointer,
+            f"transformers has no class {quoted(declared.value)}.{hint}",
+            V4,
+            Failure(_NO_SUCH_CLASS, certain=False, otherwise="warning"),
+            file=declared.file,
+        )
+
+
+@rule(
+    "class-undeclared",
+    title="Nothing tells AutoTokenizer which class to build",
+    explanation="No file has a `tokenizer_class`, and there is no `model_type` to go by. Wrapping "
+    "`tokenizer.json` by hand gives a tokenizer with no pad token and no length limit.",
+    remedy=f'Add `"tokenizer_class": "{GENERIC}"` to `{TOKENIZER_CONFIG}`, with roles and a length limit.',
+    severity="warning",
+    subject="folder",
+    library="transformers",
+)
+def undeclared(folder: TokenizerFolder) -> Iterator[Hit]:
+    if folder.declared_class or folder.model_type or folder.remote_code or folder.unreadable:
+        return
+    # A lone tokenizer.json is not meant for transformers, unless the user asks about it.
+    if folder.results or TOKENIZER_CONFIG in folder.present:
+        yield Hit(
+            "/tokenizer_class" if TOKENIZER_CONFIG in folder.present else "",
+            "No file names a tokenizer class or a model type, so AutoTokenizer may not know what to build.",
+            fails=Failure(r"Unrecognized model|config\.json|model_type", certain=False, otherwise="note"),
+            file=TOKENIZER_CONFIG,
+        )
+
+
+def _file_family(folder: TokenizerFolder) -> str | None:
+    if folder.tokenizer is None or folder.ids is None:
+        return None
+    kind = folder.tokenizer.model.type
+    if kind == "BPE":
+        return "byte-level BPE" if folder.tokenizer.byte_level else "character-level BPE"
+    return kind if kind in ("WordPiece", "WordLevel", "Unigram") else None
+
+
+@rule(
+    "class-contradicts-file",
+    title="The class is for another kind of tokenizer than tokenizer.json holds",
+    explanation="transformers 4 takes the file as it is. transformers 5 builds the tokenizer anew in the way "
+    "of its class, and some of its releases then fail or give other ids.",
+    remedy=f'Set `tokenizer_class` to `"{GENERIC}"`, and declare the roles and `model_input_names`.',
+    severity="warning",
+    subject="folder",
+    library="transformers",
+)
+def contradicts_file(folder: TokenizerFolder) -> Iterator[Hit]:
+    declared, held = _own_class(folder), _file_family(folder)
+    known = declared and find_class(declared.value)
+    if declared and known and known.family and held and held != known.family:
+        yield Hit(
+            declared.pointer,
+            f"{declared.value} is for {known.family} tokenizers, but {TOKENIZER} holds {held}.",
+            V5,
+            Failure("TypeError|Exception|KeyError|ValueError", certain=False, otherwise="warning"),
+            differs=("ids",),
+            severity="error",
+            file=declared.file,
+        )
+
+
+@rule(
+    "remote-code",
+    title="The tokenizer is code in the repo",
+    explanation="`auto_map` points at a class that needs `trust_remote_code`. tokscan never runs it, so "
+    "every transformers release counts as untested.",
+    remedy="Read the code before you trust it, and test it yourself.",
+    severity="note",
+    subject="folder",
+    library="transformers",
+)
+def remote_code(folder: TokenizerFolder) -> Iterator[Hit]:
+    if remote := folder.remote_code:
+        yield Hit(
+            remote.pointer,
+            f"The tokenizer is remote code, {quoted(remote.value, 80)}, and was not tested in transformers.",
+            fails=Failure(certain=False, otherwise="note"),
+            versions=tuple(result.version for result in folder.results),
+            file=remote.file,
+        )

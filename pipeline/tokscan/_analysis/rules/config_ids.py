@@ -1,0 +1,70 @@
+"""Token ids that the files around a tokenizer disagree on, or that the model has no row for."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.folder import ADDED_TOKENS, MODEL_CONFIG, TOKENIZER_CONFIG, DeclaredId, TokenizerFolder
+from tokscan._analysis.rule import Hit, and_more, quoted, rule
+from tokscan._layout import TOKENIZER
+
+
+@rule(
+    "config-id-conflict",
+    title="The files give a token different ids",
+    explanation="`added_tokens_decoder` and `added_tokens.json` repeat the ids of `tokenizer.json`. Fast "
+    "tokenizers go by `tokenizer.json`, and slow ones and other tools by the copies.",
+    remedy="Load the tokenizer that the model was trained with, and save it again with `save_pretrained`.",
+    severity="warning",
+    subject="folder",
+    library="transformers",
+)
+def id_conflict(folder: TokenizerFolder) -> Iterator[Hit]:
+    if not folder.declared_ids:
+        return
+    source = TOKENIZER if folder.ids else TOKENIZER_CONFIG
+    ids = folder.ids or {each.token: each.id for each in folder.declared_ids if each.file == source}
+    # Where tokenizer.json states the same id and the library renumbers it, that file is the one to change.
+    agreed = (
+        {(token.content, token.id) for token in folder.tokenizer.added_tokens} if folder.tokenizer else ()
+    )
+    doubted = [d for d in folder.declared_ids if ids.get(d.token) != d.id and (d.token, d.id) not in agreed]
+    tokens = {number: token for token, number in ids.items()} if doubted else {}
+    for name in (TOKENIZER_CONFIG, ADDED_TOKENS):
+        wrong = [d for d in doubted if d.file == name != source and (d.token in ids or d.id in tokens)]
+        if wrong:
+            message = f"{_conflict(wrong[0], ids, tokens)} in {source}{and_more(len(wrong))}."
+            yield Hit(wrong[0].pointer, message, file=name)
+
+
+def _conflict(entry: DeclaredId, ids: dict[str, int], tokens: dict[int, str]) -> str:
+    if entry.token in ids:
+        return f"{quoted(entry.token)} has id {entry.id} here and {ids[entry.token]}"
+    return f"Id {entry.id} is {quoted(entry.token)} here and {quoted(tokens[entry.id])}"
+
+
+@rule(
+    "id-beyond-vocab-size",
+    title="The tokenizer has ids that the model has no embedding for",
+    explanation="Text that holds such a token makes the model fail with an index error. A `vocab_size` above "
+    "the highest id is normal. It is a note if only the mask token is beyond it, or if the model reads audio "
+    "and only writes tokens.",
+    remedy="Call `resize_token_embeddings(len(tokenizer))` and save the model again, or remove the tokens.",
+    severity="warning",
+    subject="folder",
+    library="transformers",
+)
+def beyond_vocab_size(folder: TokenizerFolder) -> Iterator[Hit]:
+    setting = folder.model_setting("text_vocab_size", "vocab_size")
+    if not setting or folder.remote_code:
+        return
+    pointer, rows = setting
+    ids = {each.token: each.id for each in folder.declared_ids} | (folder.ids or {})
+    if beyond := sorted((number, token) for token, number in ids.items() if number >= rows):
+        masks = {"<mask>", "[MASK]", *(token.value for role, token in folder.roles.items() if role == "mask")}
+        listens = "ForCTC" in str(folder.config(MODEL_CONFIG).get("architectures"))
+        number, token = beyond[0]
+        yield Hit(
+            pointer,
+            f"The model has {rows:,} embeddings, but {quoted(token)} has id {number}{and_more(len(beyond))}.",
+            severity="note" if listens or all(token in masks for _, token in beyond) else None,
+            file=MODEL_CONFIG,
+        )

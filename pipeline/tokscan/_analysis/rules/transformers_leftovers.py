@@ -1,0 +1,65 @@
+"""What is left when no other rule explains what transformers did. `folder_leftovers` makes the hits."""
+
+from collections.abc import Iterable
+
+from tokscan._analysis.rule import Hit, rule
+
+
+def _nothing(_: object) -> Iterable[Hit]:
+    return ()
+
+
+load_fails = rule(
+    "transformers-fails",
+    title="AutoTokenizer fails for a reason that no rule knows",
+    explanation="It is the library's fault if an earlier release works, and only a note if a later one does. "
+    "A slow tokenizer that fails beside a working fast one is a warning.",
+    remedy="Compare the config files with those that `save_pretrained` writes for this tokenizer.",
+    subject="folder",
+    library="transformers",
+)(_nothing)
+
+conversion_fails = rule(
+    "gguf-conversion-fails",
+    title="transformers cannot convert this GGUF tokenizer",
+    explanation="The metadata is sound, and `AutoTokenizer` fails on it with `gguf_file`.",
+    remedy="Use a release that converts it, or load the tokenizer from the repo of the original model.",
+    fault="library",
+    subject="gguf",
+    library="transformers",
+)(_nothing)
+
+untested = rule(
+    "transformers-untested",
+    title="transformers could not be given a fair try",
+    explanation="The load needs an optional package, remote code or a file that tokscan does not fetch, or "
+    "it reached a limit that a sound tokenizer of its size could reach. It counts as untested.",
+    remedy="After a limit, raise `--timeout` or `--max-memory`. Otherwise try the load yourself.",
+    severity="note",
+    fault="library",
+    subject="folder",
+    library="transformers",
+)(_nothing)
+
+output_changed = rule(
+    "transformers-output-differs",
+    title="transformers releases give different output",
+    explanation="Two releases both load the tokenizer and disagree on everyday text.",
+    remedy="Pin the release that the model was trained with. `tokscan bisect` finds where it changed.",
+    severity="warning",
+    fault="library",
+    subject="folder",
+    library="transformers",
+)(_nothing)
+
+slow_differs = rule(
+    "slow-differs-from-fast",
+    title="The slow and fast tokenizers give different ids",
+    explanation="They are separate programs, and often part ways on odd spaces, control characters and text "
+    "next to special tokens. The difference does not show which one the model was trained with.",
+    remedy="Use the same `use_fast` in training and in serving.",
+    severity="note",
+    fault="library",
+    subject="folder",
+    library="transformers",
+)(_nothing)
