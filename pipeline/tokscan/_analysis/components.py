@@ -35,6 +35,11 @@ _UNTAGGED = {
         "BertProcessing": {"sep", "cls"},
         "TemplateProcessing": {"single", "special_tokens"},
     },
+    "decoder": {
+        "BPEDecoder": {"suffix"},
+        "WordPiece": {"prefix", "cleanup"},
+        "CTC": {"pad_token", "word_delimiter_token", "cleanup"},
+    },
     "model": {"BPE": {"merges"}, "WordPiece": {"max_input_chars_per_word"}, "Unigram": {"unk_id"}},
 }
 
@@ -49,6 +54,14 @@ class Step:
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.fields.get(name, default)
+
+    def pattern(self, kind: str) -> str | None:
+        """Return the text of a Split's or Replace's pattern, if it is of this kind: `String` or `Regex`."""
+        pattern = self.get("pattern")
+        text = pattern.get(kind) if isinstance(pattern, dict) else None
+        # Format 2.0 names the syntax beside the text.
+        text = text.get("pattern") if isinstance(text, dict) else text
+        return text if isinstance(text, str) else None
 
 
 def read_steps(root: dict[str, Any]) -> list[Step]:

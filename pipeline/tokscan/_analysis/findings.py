@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tokscan._analysis.document import Document
 from tokscan._analysis.rule import Failure, Hit, Rule, SubjectKind
 from tokscan._analysis.rules import RULES
+from tokscan._analysis.spans import split
 from tokscan._records import Divergence, Finding, Result, Severity, Stage
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -104,8 +105,9 @@ def _agrees(hit: Hit, failure: Failure, result: Result, document: Document | Non
         return False
     if not result.conclusive and not hit.versions:
         return False
-    blamed = blamed_member(result, document) if document and hit.pointer and hit.offset is None else None
-    return blamed is None or hit.pointer.split("/")[1] == blamed
+    if failure.anywhere or not document or not hit.pointer or hit.offset is not None:
+        return True
+    return blamed_member(result, document) in (None, split(hit.pointer)[0])
 
 
 def blamed_member(result: Result, document: Document) -> str | None:

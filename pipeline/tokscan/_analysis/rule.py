@@ -48,6 +48,8 @@ class Failure:
     stages: tuple[Stage, ...] = LOADING
     certain: bool = True
     """Whether the bytes alone prove it, so that it is reported even when another fault strikes first."""
+    anywhere: bool = False
+    """Whether an error that the release places in another part of the file can still be this fault's."""
     otherwise: Severity | None = None
     """The severity if no probe fails. Without one, the hit is then dropped."""
 

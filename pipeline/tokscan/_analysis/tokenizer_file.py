@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tokscan._analysis.components import Step, read_steps
 from tokscan._analysis.document import Document
+from tokscan._analysis.merges import Merges
 from tokscan._analysis.vocabulary import Vocabulary, read_vocabulary
 from tokscan._records import Result
 
@@ -24,6 +25,14 @@ class Culprit(NamedTuple):
     results: tuple[Result, ...]
 
 
+def _is_tokenizer(root: dict[str, Any]) -> bool:
+    model = root.get("model")
+    if isinstance(model, dict) and ("vocab" in model or "merges" in model):
+        return True
+    parts = ("added_tokens", "normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation")
+    return sum(not isinstance(root.get(part, 0), int) for part in parts) >= 2
+
+
 class TokenizerFile:
     """Any bytes at all. A repair needs only these, and the `neighbours` that it says it reads."""
 
@@ -33,7 +42,9 @@ class TokenizerFile:
         """Other files of its folder, by name."""
         self.document = Document(data)
         self.root = self.document.root
-        self.steps = read_steps(self.root)
+        self.recognised = _is_tokenizer(self.root)
+        """Whether it has the parts of a tokenizer, sound or not."""
+        self.steps = read_steps(self.root) if self.recognised else []
         self.model = next(iter(self.find("model")), Step("model", "/model", None, {}))
         self.results: Sequence[Result] = ()
         self.culprits: Sequence[Culprit] = ()
@@ -48,9 +59,13 @@ class TokenizerFile:
         return read_vocabulary(self.model.get("vocab"))
 
     @cached_property
+    def merges(self) -> Merges | None:
+        return Merges(self.model, self.vocabulary) if self.model.type == "BPE" and self.vocabulary else None
+
+    @cached_property
     def added_tokens(self) -> list[AddedToken]:
         """Those that have a content and an id."""
-        tokens = self.root.get("added_tokens")
+        tokens = self.root.get("added_tokens") if self.recognised else None
         return [
             AddedToken(f"/added_tokens/{index}", token["content"], token["id"], token)
             for index, token in enumerate(tokens if isinstance(tokens, list) else ())
@@ -67,6 +82,7 @@ class TokenizerFile:
         for token in self.added_tokens:
             if token.content in self.vocabulary:
                 ids[token.content] = self.vocabulary.ids[token.content]
+                free = max(free, ids[token.content] + 1)
             elif token.content and token.content not in ids:
                 ids[token.content], free = free, free + 1
         return ids

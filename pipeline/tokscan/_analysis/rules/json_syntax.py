@@ -18,7 +18,7 @@ _REFUSED = Failure(
 def _flaws(file: TokenizerFile, kind: FlawKind) -> list[Flaw]:
     """What does not even start like a JSON object is left to the rules about other formats."""
     flaws = [flaw for flaw in file.document.flaws if flaw.kind == kind]
-    return flaws if flaws and (kind == "encoding" or file.opens_object) else []
+    return flaws if file.recognised or (file.opens_object and not file.document.complete) else []
 
 
 def _first(file: TokenizerFile, kind: FlawKind, message: str, depth: int = 8) -> Iterator[Hit]:

@@ -1,0 +1,154 @@
+"""Text that the pipeline and the vocabulary lose between them."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.bytelevel import CHARACTERS
+from tokscan._analysis.rule import Hit, quoted, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._records import Severity
+
+_WHITESPACE = frozenset(b" \t\n\r\x0b\x0c")
+_EVERYDAY = frozenset([*b"\t\n\r", *range(0x20, 0x7F)])
+_NEVER_IN_UTF8 = frozenset([0xC0, 0xC1, *range(0xF5, 0x100)])
+_DROP_WHITESPACE = ("Whitespace", "WhitespaceSplit", "BertPreTokenizer")
+
+
+def _lowercasing(file: TokenizerFile) -> str | None:
+    """Return the pointer of the setting that lowercases, if there is one."""
+    for step in file.find("normalizer", "Lowercase", "BertNormalizer"):
+        if step.type == "Lowercase" or step.get("lowercase") is True:
+            return step.pointer + ("" if step.type == "Lowercase" else "/lowercase")
+    return None
+
+
+def _unreachable(file: TokenizerFile) -> set[int]:
+    """The bytes that earlier steps take care of, so that the model needs no token for them."""
+    taken = {
+        ord(token.content)
+        for token in file.added_tokens
+        if len(token.content) == 1 and token.content.isascii()
+    }
+    if _lowercasing(file):
+        taken.update(range(ord("A"), ord("Z") + 1))
+    if file.find("pre_tokenizer", *_DROP_WHITESPACE):
+        taken |= _WHITESPACE
+    if file.find("normalizer", "BertNormalizer", "Nmt", "Precompiled"):
+        taken |= _WHITESPACE - {ord(" ")}
+    if file.find("pre_tokenizer", "Metaspace") or file.find("piece_normalizer", "Metaspace"):
+        taken.add(ord(" "))
+    for step in file.find("normalizer", "Replace"):
+        text = step.pattern("String") or ""
+        taken |= {ord(text)} if len(text) == 1 and text.isascii() else set()
+        taken |= _WHITESPACE - {ord(" ")} if step.pattern("Regex") in (r"\s", r"\s+") else set()
+    return taken
+
+
+def _listed(missing: set[int]) -> str:
+    first = sorted(missing, key=lambda byte: (byte not in _EVERYDAY, byte))[:8]
+    names = (f"0x{byte:02X}" + (f" ({chr(byte)!r})" if byte in _EVERYDAY else "") for byte in first)
+    return ", ".join(names) + (f" and {len(missing) - len(first)} more" if len(missing) > len(first) else "")
+
+
+def _fate(file: TokenizerFile) -> str:
+    return "becomes the unknown token" if file.model.get("unk_token") else "is dropped without an error"
+
+
+@rule(
+    "missing-bytes",
+    title="A byte-level vocabulary lacks some bytes",
+    explanation="A byte with no token is dropped from the text, or becomes the unknown token. It is an error "
+    "for a tab, a line end or printable ASCII, a warning for other bytes, and a note for those that UTF-8 "
+    "never has. It comes from training without the full `initial_alphabet`.",
+    remedy="Keep such bytes out of the input, or add their tokens, each with an embedding row.",
+)
+def missing_bytes(file: TokenizerFile) -> Iterator[Hit]:
+    if not file.byte_level or file.model.type != "BPE" or not file.vocabulary:
+        return
+    missing = {byte for byte, token in CHARACTERS.items() if token not in file.vocabulary} - _unreachable(
+        file
+    )
+    if lost := missing - _NEVER_IN_UTF8:
+        severity: Severity = "error" if lost & _EVERYDAY else "warning"
+        message = f"There is no token for the byte {_listed(lost)}. Such a byte {_fate(file)}."
+        yield Hit("/model/vocab", message, severity=severity)
+    elif missing:
+        message = f"There is no token for the byte {_listed(missing)}, which UTF-8 never has."
+        yield Hit("/model/vocab", message, severity="note", remedy="Nothing: no text is lost.")
+
+
+@rule(
+    "byte-fallback-incomplete",
+    title="`byte_fallback` is on, but byte tokens are missing",
+    explanation="A character outside the vocabulary falls back to tokens such as `<0xC3>`. Where one of "
+    "those is missing, it becomes the unknown token after all, or is dropped if there is none.",
+    remedy="Add the 256 byte tokens, each with an embedding row, or turn `byte_fallback` off.",
+    severity="warning",
+)
+def fallback_incomplete(file: TokenizerFile) -> Iterator[Hit]:
+    vocabulary = file.vocabulary
+    if file.model.get("byte_fallback") is not True or file.byte_level or not vocabulary:
+        return
+    missing = {byte for byte in range(256) if f"<0x{byte:02X}>" not in vocabulary} - _NEVER_IN_UTF8
+    if lost := {byte for byte in missing if byte > 0x7F or chr(byte) not in vocabulary} - _unreachable(file):
+        dropped = file.model.type == "BPE" and not file.model.get("unk_token")
+        message = f"There is no token to fall back to for the byte {_listed(lost)}."
+        yield Hit(
+            "/model/byte_fallback", message, severity="error" if dropped and lost & _EVERYDAY else "warning"
+        )
+
+
+def _byte_spelled(file: TokenizerFile) -> bool:
+    """Whether the vocabulary has most of the byte alphabet, and marks spaces as byte-level models do."""
+    vocabulary = file.vocabulary
+    if not vocabulary or sum(token in vocabulary for token in CHARACTERS.values()) < 230:
+        return False
+    return vocabulary.starting_with("Ġ") > max(vocabulary.starting_with("▁"), (vocabulary.size - 256) // 20)
+
+
+@rule(
+    "byte-vocabulary-without-bytelevel",
+    title="A byte-level vocabulary has no ByteLevel step",
+    explanation="Its tokens spell a space as `Ġ`, and only ByteLevel turns text into that spelling. Saving "
+    "through a SentencePiece-style class replaces that step, and then spaces vanish from the ids.",
+    remedy="Restore `pre_tokenizer` and `decoder` from the base model, unless this one was trained as it is.",
+)
+def without_byte_level(file: TokenizerFile) -> Iterator[Hit]:
+    replaced = any("Ġ" in (step.get("content"), step.get("replacement")) for step in file.steps)
+    if file.model.type == "BPE" and not file.byte_level and not replaced and _byte_spelled(file):
+        yield Hit(
+            "/pre_tokenizer", "The vocabulary is byte-level, but no step is ByteLevel, so spaces are lost."
+        )
+
+
+@rule(
+    "no-unknown-token",
+    title="A BPE model drops what it does not know",
+    explanation="Without an unknown token, ByteLevel or byte fallback, a character outside the vocabulary "
+    "leaves no trace in the ids.",
+    remedy="Set `unk_token` to a token of the vocabulary, unless the input can hold no other characters.",
+    severity="warning",
+)
+def no_unknown_token(file: TokenizerFile) -> Iterator[Hit]:
+    model = file.model
+    if model.type != "BPE" or not file.vocabulary or file.byte_level or model.get("byte_fallback") is True:
+        return
+    if model.get("unk_token") is None and not _byte_spelled(file):
+        yield Hit("/model/unk_token", "Characters outside the vocabulary are dropped without an error.")
+
+
+@rule(
+    "lowercase-on-cased-vocabulary",
+    title="The normalizer lowercases, but the vocabulary is cased",
+    explanation="No text can reach the tokens that hold capitals. It often comes from saving a cased model "
+    "with `do_lower_case` left at its default.",
+    remedy="Turn lowercasing off, unless the model was trained with it. That changes the ids.",
+    severity="warning",
+)
+def lowercase_on_cased(file: TokenizerFile) -> Iterator[Hit]:
+    if not (pointer := _lowercasing(file)) or not file.vocabulary:
+        return
+    cased = [token for token in file.vocabulary.capitalised if len(token) > 1 and token not in file.added_ids]
+    if len(cased) > file.vocabulary.size // 50:
+        yield Hit(
+            pointer, f"Lowercased text never reaches {len(cased):,} tokens, such as {quoted(cased[0])}."
+        )

@@ -1,0 +1,94 @@
+"""Decoders that fail, or do not undo the pre-tokenizer."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
+from tokscan._analysis.rule import BEFORE_REWRITE, Failure, Hit, Releases, quoted, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+_BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": True, "trim_offsets": True, "use_regex": True}
+
+
+def _left_as_bytes(file: TokenizerFile) -> bool:
+    spelled = file.byte_level and file.document.complete and not file.format_2
+    return spelled and not file.find("decoder", "ByteLevel")
+
+
+def _add_decoder(file: TokenizerFile) -> Plan:
+    if not _left_as_bytes(file):
+        return []
+    if file.find("decoder"):
+        return CannotRepair("The file has another decoder, which the owner may have chosen on purpose.")
+    return [SetValue("/decoder", _BYTE_LEVEL)]
+
+
+@rule(
+    "bytelevel-decoder-missing",
+    title="A byte-level model has no ByteLevel decoder",
+    explanation="0.x then decodes to the tokens' own spelling, with `Ġ` for a space. 1.0.0 restores the text "
+    "of a byte-level BPE whatever the decoder.",
+    remedy="Set `decoder` to ByteLevel.",
+    severity="warning",
+    repair=Repair(
+        kind="changes",
+        summary="Add a ByteLevel decoder, which changes the decoded text and no ids.",
+        plan=_add_decoder,
+        changes=("decoded",),
+    ),
+)
+def decoder_missing(file: TokenizerFile) -> Iterator[Hit]:
+    if _left_as_bytes(file):
+        message = "Text is encoded as bytes, and no decoder turns them back into text."
+        yield Hit("/decoder", message, BEFORE_REWRITE, differs=("decoded",))
+
+
+@rule(
+    "strip-decoder-panics",
+    title="A Strip decoder runs off a short token",
+    explanation="With `stop` above 0, Strip reads past the start of a token that holds nothing but the "
+    "character to strip.",
+    remedy="Set `stop` to 0.",
+)
+def strip_panics(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("decoder", "Strip"):
+        if type(stop := step.get("stop")) is int and stop > 0:
+            failure = Failure("index out of bounds|slice index|overflow", ("decode",), certain=False)
+            yield Hit(
+                f"{step.pointer}/stop",
+                f"Stripping {stop} from the end panics on a short token.",
+                fails=failure,
+            )
+
+
+@rule(
+    "wordpiece-cleanup-differs",
+    title="Early releases tidy WordPiece's decoded text differently",
+    explanation="Before 0.13, `cleanup` worked on the whole text and closed up `it ' s`. It now works on "
+    "each token, and leaves those spaces. The ids are the same.",
+    remedy="Nothing, unless you compare decoded text across those releases.",
+    severity="note",
+    fault="library",
+    effect="differs",
+)
+def cleanup_differs(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("decoder", "WordPiece"):
+        if step.get("cleanup") is True:
+            message = "Before 0.13.0, decoding removes more of the spaces around punctuation."
+            yield Hit(f"{step.pointer}/cleanup", message, Releases(until="0.13.0"), differs=("decoded",))
+
+
+@rule(
+    "added-token-decoding-differs",
+    title="Releases decode a normalized added token differently",
+    explanation="From 0.23, an added token marked `normalized` decodes to its normalized form, such as with "
+    "the space that a Prepend normalizer puts before it. The ids are the same.",
+    remedy="Set `normalized` to `false` on the token, or pin a release if the decoded text matters.",
+    severity="warning",
+    fault="library",
+    effect="differs",
+)
+def added_token_decoding(file: TokenizerFile) -> Iterator[Hit]:
+    tokens = [token for token in file.added_tokens if token.fields.get("normalized") is True]
+    if tokens and file.find("normalizer"):
+        message = f"From 0.23 on, a token such as {quoted(tokens[0].content)} decodes in its normalized form."
+        yield Hit(f"{tokens[0].pointer}/normalized", message, Releases(since="0.23.0"), differs=("decoded",))

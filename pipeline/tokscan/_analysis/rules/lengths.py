@@ -1,0 +1,121 @@
+"""Truncation and padding that were saved into the file."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.repair import Plan, Repair, SetValue
+from tokscan._analysis.rule import BEFORE_REWRITE, LOADING, RUNNING, Failure, Hit, quoted, rule
+from tokscan._analysis.templates import tokens_added
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+# Beyond any model's context, and about a gigabyte for each text.
+_ABSURD_LENGTH = 10_000_000
+
+
+def _number(file: TokenizerFile, pointer: str) -> int:
+    value = file.document.get(pointer) if file.recognised else None
+    return value if type(value) is int else 0
+
+
+def _turn_off(slot: str) -> Repair[TokenizerFile]:
+    return Repair(
+        kind="changes",
+        summary=f"Set `{slot}` to `null`, which changes the length of the ids.",
+        plan=lambda file: [SetValue(step.pointer, None) for step in file.find(slot)],
+        changes=("ids", "type_ids", "decoded"),
+    )
+
+
+@rule(
+    "baked-in-truncation",
+    title="Truncation is saved in the file",
+    explanation="Saving a tokenizer keeps the truncation of its last call. transformers overrides it, but "
+    "whoever loads the file with `tokenizers` loses the end of each long text.",
+    remedy="Set `truncation` to `null`, unless it is deliberate.",
+    severity="note",
+    repair=_turn_off("truncation"),
+)
+def baked_in_truncation(file: TokenizerFile) -> Iterator[Hit]:
+    if file.find("truncation"):
+        yield Hit("/truncation", f"Every text is cut to {_number(file, '/truncation/max_length'):,} tokens.")
+
+
+@rule(
+    "baked-in-padding",
+    title="Padding is saved in the file",
+    explanation="Saving a tokenizer keeps the padding of its last call. transformers overrides it, but "
+    "whoever loads the file with `tokenizers` gets padded ids.",
+    remedy="Set `padding` to `null`, unless it is deliberate.",
+    severity="note",
+    repair=_turn_off("padding"),
+)
+def baked_in_padding(file: TokenizerFile) -> Iterator[Hit]:
+    if file.find("padding"):
+        length = _number(file, "/padding/strategy/Fixed")
+        yield Hit(
+            "/padding",
+            f"Every text is padded to {f'{length:,} tokens' if length else 'the longest of its batch'}.",
+        )
+
+
+@rule(
+    "padding-too-long",
+    title="Padding asks for more memory than there is",
+    explanation="Each text is padded to millions of tokens, which ends the process. Such a length usually "
+    "comes from padding to a `model_max_length` that was never set.",
+    remedy="Set `padding` to `null`, or to the model's real length.",
+)
+def padding_too_long(file: TokenizerFile) -> Iterator[Hit]:
+    for pointer in ("/padding/strategy/Fixed", "/padding/pad_to_multiple_of"):
+        if (length := _number(file, pointer)) >= _ABSURD_LENGTH:
+            failure = Failure(
+                "alloc|capacity overflow|no answer|died|invalid type|padding", LOADING + RUNNING
+            )
+            yield Hit(pointer, f"Every text is padded to {length:,} tokens.", fails=failure)
+
+
+@rule(
+    "padding-id-stale",
+    title="The padding id is not that of the padding token",
+    explanation="`enable_padding` defaults `pad_id` to 0 whatever the token, so texts are padded with "
+    "another one.",
+    remedy="Set `pad_id` to the id of `pad_token`.",
+    severity="warning",
+)
+def padding_id_stale(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("padding"):
+        token, declared = step.get("pad_token"), step.get("pad_id")
+        if isinstance(token, str) and type(declared) is int and file.id_of(token) not in (None, declared):
+            yield Hit(
+                "/padding/pad_id",
+                f"pad_id is {declared}, but {quoted(token)} has the id {file.id_of(token)}.",
+            )
+
+
+def _clear_stride(file: TokenizerFile) -> Plan:
+    return [SetValue(hit.pointer, 0) for hit in stride_too_large.detect(file)]
+
+
+@rule(
+    "stride-too-large",
+    title="The truncation stride leaves no room for text",
+    explanation="The stride must be less than `max_length` minus the special tokens. Otherwise 0.x panics on "
+    "any text that is long enough to be cut.",
+    remedy="Set `stride` to 0, or below the room that is left.",
+    repair=Repair(
+        kind="safe",
+        summary="Set the truncation `stride` to 0.",
+        plan=_clear_stride,
+    ),
+)
+def stride_too_large(file: TokenizerFile) -> Iterator[Hit]:
+    stride = _number(file, "/truncation/stride")
+    room = _number(file, "/truncation/max_length") - sum(map(tokens_added, file.find("post_processor")))
+    # The two texts of a pair share the room.
+    if stride > 0 and 2 * (stride + 1) >= room:
+        always = stride >= room
+        shared = "" if always else ", shared by a pair"
+        message = f"The stride is {stride}, and there is room for {room} tokens{shared}."
+        failure = Failure(
+            "stride", (*LOADING, "encode"), certain=always, otherwise="warning" if always else None
+        )
+        yield Hit("/truncation/stride", message, BEFORE_REWRITE, failure)

@@ -1,0 +1,154 @@
+"""A BPE model's merges."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.components import merges_form
+from tokscan._analysis.merges import HEADER, Merges
+from tokscan._analysis.repair import CannotRepair, Edit, Plan, RemoveValue, Repair, SetValue
+from tokscan._analysis.rule import REWRITE, Failure, Hit, Releases, and_more, quoted, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+_BAD_MERGE = "untagged enum|[Mm]erge|out of vocabulary"
+
+
+def suspect_merges(file: TokenizerFile) -> Merges | None:
+    """Reading them is slow, and needless once a release has built the BPE model."""
+    typed = "type" in file.model.fields
+    built = (
+        r for r in file.results if r.stage not in ("load", "compile") and (typed or r.release in REWRITE)
+    )
+    return None if any(built) else file.merges
+
+
+def _as_pairs(file: TokenizerFile) -> Plan:
+    if not file.merges or not file.merges.spaced:
+        return []
+    pairs = file.merges.as_pairs()
+    if isinstance(pairs, int):
+        entry = quoted(file.merges.entries[pairs])
+        return CannotRepair(f"The vocabulary and the earlier merges do not settle how {entry} splits.")
+    headers = (n for n, entry in enumerate(file.merges.entries) if isinstance(entry, str) and n not in pairs)
+    edits: list[Edit] = [RemoveValue(f"/model/merges/{index}") for index in headers]
+    return edits + [SetValue(f"/model/merges/{index}", list(pair)) for index, pair in pairs.items()]
+
+
+@rule(
+    "merges-contain-spaces",
+    title="String merges join tokens that hold spaces",
+    explanation="Before 0.20, a merge was saved as two tokens with a space between. If the tokens hold "
+    "spaces too, as in a BPE trained without a whitespace pre-tokenizer, no release can split the entry "
+    "again.",
+    remedy="Write the merges as pairs, which need tokenizers 0.20 or later.",
+    repair=Repair(
+        kind="safe",
+        summary="Write each merge as a pair. Where several splits fit the vocabulary, the earlier merges "
+        "decide.",
+        plan=_as_pairs,
+    ),
+)
+def contain_spaces(file: TokenizerFile) -> Iterator[Hit]:
+    if (merges := suspect_merges(file)) and merges.spaced:
+        first = merges.spaced[0]
+        entry, more = quoted(merges.entries[first]), and_more(len(merges.spaced))
+        message = f"The merge {entry} has more than one space{more}."
+        yield Hit(f"/model/merges/{first}", message, fails=Failure("untagged enum|[Mm]erge"))
+
+
+def _drop_missing(file: TokenizerFile) -> Plan:
+    return [
+        RemoveValue(f"/model/merges/{each.merge}") for each in (file.merges.missing if file.merges else ())
+    ]
+
+
+@rule(
+    "merge-token-missing",
+    title="A merge uses a token that the vocabulary lacks",
+    explanation="Both halves of a merge, and the token that they make, must be in the vocabulary. Pruning a "
+    "vocabulary without pruning its merges breaks that.",
+    remedy="Restore the token, or remove the merge if the token was meant to go.",
+    repair=Repair(
+        kind="changes",
+        summary="Remove each such merge, which assumes that its token was dropped on purpose.",
+        plan=_drop_missing,
+        changes=("ids", "type_ids", "decoded"),
+    ),
+)
+def token_missing(file: TokenizerFile) -> Iterator[Hit]:
+    if (merges := suspect_merges(file)) and merges.missing:
+        index, token = merges.missing[0]
+        more = and_more(len(merges.missing), "merges")
+        message = f"This merge needs {quoted(token)}, which is not in the vocabulary{more}."
+        # With a subword prefix, 0.x slices the token before it looks it up, and can panic there.
+        yield Hit(f"/model/merges/{index}", message, fails=Failure(f"{_BAD_MERGE}|byte index|slice index"))
+
+
+@rule(
+    "malformed-merge",
+    title="A merge is not two tokens",
+    explanation='Each merge is `"a b"` or `["a", "b"]`.',
+    remedy="Correct the entry, or remove it.",
+)
+def malformed(file: TokenizerFile) -> Iterator[Hit]:
+    if (merges := suspect_merges(file)) and merges.malformed:
+        first = merges.malformed[0]
+        message = (
+            f"The merge {quoted(merges.entries[first])} is not two tokens{and_more(len(merges.malformed))}."
+        )
+        yield Hit(f"/model/merges/{first}", message, fails=Failure(_BAD_MERGE))
+
+
+def _as_strings(file: TokenizerFile) -> Plan:
+    if not file.merges or merges_form(file.model) != "pairs":
+        return []
+    if file.merges.malformed:
+        return CannotRepair("Some merges are not two tokens.")
+    pairs = {index: entry for index, entry in enumerate(file.merges.entries) if isinstance(entry, list)}
+    for left, right in pairs.values():
+        if " " in left + right or left.startswith(HEADER):
+            return CannotRepair(
+                f"The merge of {quoted(left)} and {quoted(right)} cannot be written as a string."
+            )
+    return [SetValue(f"/model/merges/{index}", " ".join(pair)) for index, pair in pairs.items()]
+
+
+@rule(
+    "merges-as-pairs",
+    title="Merges are pairs, which need 0.20",
+    explanation="Since 0.20.0, merges are saved as two-item arrays. Earlier releases refuse them with "
+    '"data did not match any variant of untagged enum ModelWrapper".',
+    remedy="Use tokenizers 0.20 or later.",
+    severity="note",
+    repair=Repair(kind="backport", summary="Write each merge as one string.", plan=_as_strings),
+)
+def as_pairs(file: TokenizerFile) -> Iterator[Hit]:
+    if file.model.type == "BPE" and merges_form(file.model) == "pairs":
+        message = "Merges written as pairs need 0.20.0 or later."
+        yield Hit("/model/merges", message, Releases(until="0.20.0"), Failure("untagged enum"))
+
+
+def _clear_prefix(file: TokenizerFile) -> Plan:
+    return [SetValue(hit.pointer, None) for hit in prefix_unused.detect(file)]
+
+
+@rule(
+    "subword-prefix-unused",
+    title="BPE declares a subword prefix that no token has",
+    explanation="The loader cuts the prefix's length off the second token of each merge, and fails or panics "
+    "where the prefix is not there.",
+    remedy="Set `continuing_subword_prefix` to `null`.",
+    repair=Repair(
+        kind="safe",
+        summary="Set `continuing_subword_prefix` to `null`.",
+        plan=_clear_prefix,
+    ),
+)
+def prefix_unused(file: TokenizerFile) -> Iterator[Hit]:
+    prefix = file.model.get("continuing_subword_prefix")
+    if file.model.type != "BPE" or not prefix or not isinstance(prefix, str) or not file.vocabulary:
+        return
+    if not file.vocabulary.starting_with(prefix):
+        yield Hit(
+            "/model/continuing_subword_prefix",
+            f"No token starts with the prefix {quoted(prefix)}.",
+            fails=Failure(f"{_BAD_MERGE}|byte index|slice index|range start", otherwise="warning"),
+        )

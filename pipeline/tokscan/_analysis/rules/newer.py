@@ -1,0 +1,113 @@
+"""Sound files that use something which older releases refuse, or skip without a word."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from tokscan._analysis.repair import Plan, Repair, SetValue
+from tokscan._analysis.rule import BEFORE_REWRITE, Failure, Hit, Releases, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._records import OutputKind
+
+_FIRST_READ = {
+    ("decoder", "Sequence"): "0.13.2",
+    ("post_processor", "Sequence"): "0.13.2",
+    ("normalizer", "Prepend"): "0.13.3",
+    **{("decoder", name): "0.13.3" for name in ("ByteFallback", "Fuse", "Strip", "Replace")},
+    ("normalizer", "ByteLevel"): "0.20.0",
+    ("pre_tokenizer", "FixedLength"): "0.21.2",
+}
+
+
+@rule(
+    "newer-component",
+    title="A component is newer than some releases",
+    explanation="The file is sound. Releases from before the component was added refuse it.",
+    remedy="Use a release that has the component.",
+    severity="note",
+)
+def newer_component(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.steps:
+        if first := _FIRST_READ.get((step.slot, step.type or "")):
+            yield Hit(
+                f"{step.pointer}/type",
+                f"The {step.type} {step.slot} needs {first} or later.",
+                Releases(until=first),
+                Failure("untagged enum|unknown variant"),
+                remedy=f"Use tokenizers {first} or later.",
+            )
+
+
+@rule(
+    "format-2",
+    title="The file is in format 2.0",
+    explanation="1.0.0 saves a new format, which no 0.x release reads.",
+    remedy="Use tokenizers 1.0 or later. To serve older releases too, publish a file saved by 0.x.",
+    severity="note",
+)
+def format_2(file: TokenizerFile) -> Iterator[Hit]:
+    if file.recognised and file.format_2:
+        # 1.0.0 saves `version` last, so an older release stumbles on some other part first.
+        yield Hit("/version", "Format 2.0 needs 1.0.0 or later.", BEFORE_REWRITE, Failure(anywhere=True))
+
+
+def _clear_dropout(file: TokenizerFile) -> Plan:
+    return [SetValue(hit.pointer, None) for hit in dropout_zero.detect(file)]
+
+
+@rule(
+    "dropout-zero",
+    title="BPE dropout is 0.0",
+    explanation="Releases before 0.20.0 write `dropout: 0.0` and refuse to read it. It means the same as "
+    "`null`.",
+    remedy="Set `dropout` to `null`, or use tokenizers 0.20 or later.",
+    severity="note",
+    repair=Repair(
+        kind="backport",
+        summary="Set `dropout` to `null`.",
+        plan=_clear_dropout,
+    ),
+)
+def dropout_zero(file: TokenizerFile) -> Iterator[Hit]:
+    if file.model.type == "BPE" and file.model.get("dropout") == 0:
+        message = "A dropout of 0.0 needs 0.20.0 or later."
+        yield Hit("/model/dropout", message, Releases(until="0.20.0"), Failure("untagged enum|Dropout"))
+
+
+def _skippable(file: TokenizerFile) -> Iterator[tuple[str, str, str]]:
+    """Yield the pointer, name and first release of each option that has an effect in this file."""
+    model = file.model
+    if model.type == "BPE" and model.get("ignore_merges") is True:
+        yield "/model/ignore_merges", "ignore_merges", "0.19.1"
+    if model.get("byte_fallback") is True and file.vocabulary and file.vocabulary.starting_with("<0x"):
+        yield "/model/byte_fallback", "byte_fallback", "0.13.3" if model.type == "BPE" else "0.14.0"
+    for step in file.find("pre_tokenizer", "Metaspace"):
+        if step.get("add_prefix_space") is True and step.get("prepend_scheme") in ("first", "never"):
+            yield f"{step.pointer}/prepend_scheme", "prepend_scheme", "0.15.0"
+        if step.get("split") is False and "add_prefix_space" in step.fields:
+            yield f"{step.pointer}/split", "split: false", "0.19.0"
+    for step in file.find("pre_tokenizer", "ByteLevel"):
+        if step.get("use_regex") is False:
+            yield f"{step.pointer}/use_regex", "use_regex: false", "0.12.0"
+    if file.document.get("/truncation/direction") == "Left":
+        yield "/truncation/direction", "truncation from the left", "0.11.0"
+
+
+@rule(
+    "ignored-option",
+    title="Older releases silently ignore an option",
+    explanation="They load the file, skip the option that they do not know, and can give other ids. Such "
+    "releases are left out of `works_on`. The options are `ignore_merges`, `byte_fallback`, Metaspace's "
+    "`prepend_scheme` and `split`, ByteLevel's `use_regex`, and the direction of truncation.",
+    remedy="Use a release that knows the option.",
+    severity="note",
+    effect="ignored",
+)
+def ignored_option(file: TokenizerFile) -> Iterator[Hit]:
+    for pointer, name, first in _skippable(file):
+        yield Hit(
+            pointer,
+            f"Releases before {first} load the file but ignore {name}, and can give other ids.",
+            Releases(until=first),
+            differs=get_args(OutputKind),
+            remedy=f"Use tokenizers {first} or later.",
+        )

@@ -1,0 +1,134 @@
+"""The patterns of Split and Replace."""
+
+import re
+from collections.abc import Iterator
+
+from tokscan._analysis.components import Step
+from tokscan._analysis.repair import Repair, SetValue
+from tokscan._analysis.rule import BEFORE_REWRITE, REWRITE, RUNNING, Failure, Hit, quoted, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._records import OutputKind
+
+_PYTHON_GROUP = re.compile(r"(?<!\\)\(\?P[<=]")
+_REGEX_SYNTAX = re.compile(r"\\p\{\w+\}|\\[sSdw][+*|]|\(\?[:i=!<]|\[\^.+\]|\[\w-\w.*\][+*]")
+_POSIX_CLASS = re.compile(r"\[:\^?[a-z]+:\]")
+
+
+def _patterns(file: TokenizerFile, kind: str) -> Iterator[tuple[Step, str]]:
+    steps = (step for step in file.steps if step.type in ("Split", "Replace"))
+    return ((step, pattern) for step in steps if (pattern := step.pattern(kind)) is not None)
+
+
+def _blamed(file: TokenizerFile, step: Step) -> tuple[str, ...]:
+    return tuple(
+        result.version for each in file.culprits if each.pointer == step.pointer for result in each.results
+    )
+
+
+@rule(
+    "invalid-regex",
+    title="A regular expression does not compile",
+    explanation="0.x compiles patterns with Oniguruma, and 1.0.0 with fancy-regex. Neither is Python's `re`: "
+    "Oniguruma has no `(?P<name>...)`, for one.",
+    remedy="Translate the pattern, and compare its splits with those of the engine that it was written for.",
+)
+def invalid_regex(file: TokenizerFile) -> Iterator[Hit]:
+    error = "untagged enum|Oniguruma|Parsing error|[Rr]egex"
+    for step, pattern in _patterns(file, "Regex"):
+        pointer = f"{step.pointer}/pattern/Regex"
+        if _PYTHON_GROUP.search(pattern):
+            message = "Oniguruma does not know Python's (?P...) groups. It spells them (?<name>...)."
+            yield Hit(pointer, message, BEFORE_REWRITE, Failure(error))
+        elif versions := _blamed(file, step):
+            # A pattern that an earlier release compiles is sound.
+            sound = any(r.status == "ok" and r.release in BEFORE_REWRITE for r in file.results)
+            message = f"The pattern {quoted(pattern)} does not compile."
+            failure = Failure(error, certain=False)
+            yield Hit(
+                pointer, message, fails=failure, versions=versions, fault="library" if sound else "file"
+            )
+
+
+@rule(
+    "regex-backtracks",
+    title="A regular expression backtracks without bound",
+    explanation="Nested repeats such as `(a+)+` take exponential time on text that almost matches. The "
+    "engine gives up, and 0.x turns that into a panic.",
+    remedy="Remove the nested repeat, or make it possessive.",
+)
+def backtracks(file: TokenizerFile) -> Iterator[Hit]:
+    for step, pattern in _patterns(file, "Regex"):
+        if versions := _blamed(file, step):
+            failure = Failure("retry-limit|[Bb]acktrack|no answer", RUNNING, certain=False)
+            message = f"The pattern {quoted(pattern)} takes too many steps on some text."
+            yield Hit(f"{step.pointer}/pattern/Regex", message, fails=failure, versions=versions)
+
+
+def _literal_regexes(file: TokenizerFile) -> list[tuple[Step, str]]:
+    return [
+        (step, pattern) for step, pattern in _patterns(file, "String") if _REGEX_SYNTAX.search(pattern[:500])
+    ]
+
+
+@rule(
+    "regex-stored-as-string",
+    title="A regular expression is tagged as a plain string",
+    explanation="A pattern that was passed without `Regex(...)` is saved as `String` and matched letter for "
+    "letter, so it never matches.",
+    remedy="Change `String` to `Regex`, unless the model was trained with the mistake. That changes the ids.",
+    severity="warning",
+    repair=Repair(
+        kind="changes",
+        summary="Tag each such pattern as `Regex`, which changes how all text is split.",
+        plan=lambda file: [SetValue(f"{s.pointer}/pattern", {"Regex": p}) for s, p in _literal_regexes(file)],
+        changes=("ids", "type_ids", "decoded"),
+    ),
+)
+def stored_as_string(file: TokenizerFile) -> Iterator[Hit]:
+    for step, pattern in _literal_regexes(file):
+        yield Hit(f"{step.pointer}/pattern", f"{quoted(pattern)} is matched as plain text, not as a pattern.")
+
+
+@rule(
+    "posix-class-differs",
+    title="Releases disagree on POSIX classes",
+    explanation="In 0.x a class such as `[[:alpha:]]` covers all of Unicode. In 1.0.0 it covers only ASCII.",
+    remedy="Use a Unicode property such as `\\p{Alphabetic}`, which means the same in every release.",
+    severity="warning",
+    fault="library",
+    effect="differs",
+)
+def posix_class(file: TokenizerFile) -> Iterator[Hit]:
+    for step, pattern in _patterns(file, "Regex"):
+        if found := _POSIX_CLASS.search(pattern):
+            message = f"From 1.0.0 on, {found[0]} matches only ASCII."
+            kind: OutputKind = "decoded" if step.slot == "decoder" else "ids"
+            yield Hit(f"{step.pointer}/pattern/Regex", message, REWRITE, differs=(kind,))
+
+
+def _empty_splits(file: TokenizerFile) -> list[Step]:
+    return [step for step in file.find("pre_tokenizer", "Split") if step.pattern("String") == ""]
+
+
+@rule(
+    "split-on-empty-string",
+    title="1.0.0 refuses a Split on the empty string",
+    explanation="0.x splits between all characters. 1.0.0 does so only for an empty `Regex`.",
+    remedy='Write the pattern as `{"Regex": ""}`.',
+    fault="library",
+    repair=Repair(
+        kind="safe",
+        summary='Write the empty pattern as `{"Regex": ""}`.',
+        plan=lambda file: [
+            SetValue(f"{step.pointer}/pattern", {"Regex": ""}) for step in _empty_splits(file)
+        ],
+    ),
+)
+def split_on_empty(file: TokenizerFile) -> Iterator[Hit]:
+    for step in _empty_splits(file):
+        yield Hit(
+            f"{step.pointer}/pattern",
+            "This Split's pattern is the empty string.",
+            REWRITE,
+            Failure("empty pattern"),
+        )

@@ -1,0 +1,185 @@
+"""Models, post-processors and spellings that 0.x reads and 1.0.0 refuses, or reads otherwise."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.components import Step
+from tokscan._analysis.repair import InsertValue, Plan, RemoveValue, Repair, SetValue
+from tokscan._analysis.rule import REWRITE, Failure, Hit, rule
+from tokscan._analysis.templates import pieces, tokens_added
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+_MAX_TYPE_ID = 255
+
+
+def _untyped(file: TokenizerFile) -> list[Step]:
+    return [step for step in file.steps if step.slot != "model" and step.type and "type" not in step.fields]
+
+
+@rule(
+    "untyped-component",
+    title="1.0.0 refuses a component without `type`",
+    explanation="0.x recognises some normalizers, post-processors and decoders by their fields. 1.0.0 does "
+    "that only for the model.",
+    remedy="Add the `type`.",
+    fault="library",
+    repair=Repair(
+        kind="safe",
+        summary="Add the `type` that each component's fields imply.",
+        plan=lambda file: [InsertValue(f"{step.pointer}/type", step.type) for step in _untyped(file)],
+    ),
+)
+def untyped_component(file: TokenizerFile) -> Iterator[Hit]:
+    for step in _untyped(file):
+        message = f"This {step.slot} has no type. Its fields imply {step.type}."
+        remedy = f'Add `"type": "{step.type}"`.'
+        yield Hit(f"{step.pointer}/type", message, REWRITE, Failure("with no `type`"), remedy=remedy)
+
+
+def _spell_out(file: TokenizerFile) -> Plan:
+    return [SetValue(hit.pointer, None) for hit in strip_accents_omitted.detect(file)]
+
+
+@rule(
+    "strip-accents-omitted",
+    title="1.0.0 refuses a BertNormalizer without `strip_accents`",
+    explanation="0.x reads the missing field as `null`. 1.0.0 wants it written out.",
+    remedy='Add `"strip_accents": null`.',
+    fault="library",
+    repair=Repair(
+        kind="safe",
+        summary='Add `"strip_accents": null`.',
+        plan=_spell_out,
+    ),
+)
+def strip_accents_omitted(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("normalizer", "BertNormalizer"):
+        if "strip_accents" not in step.fields:
+            message = "This BertNormalizer has no strip_accents."
+            yield Hit(f"{step.pointer}/strip_accents", message, REWRITE, Failure("`strip_accents`"))
+
+
+def _clear_dropout(file: TokenizerFile) -> Plan:
+    return [SetValue(hit.pointer, None) for hit in dropout_unsupported.detect(file)]
+
+
+@rule(
+    "dropout-unsupported",
+    title="1.0.0 refuses BPE dropout",
+    explanation="Dropout skips merges at random. It is meant for training, and 1.0.0 does not have it.",
+    remedy="Set `dropout` to `null`, unless random ids are wanted. If they are, stay below 1.0.",
+    fault="library",
+    repair=Repair(
+        kind="changes",
+        summary="Set `dropout` to `null`, so that every merge always applies.",
+        plan=_clear_dropout,
+        changes=("ids", "type_ids", "decoded"),
+    ),
+)
+def dropout_unsupported(file: TokenizerFile) -> Iterator[Hit]:
+    if 0 < file.dropout <= 1:
+        yield Hit("/model/dropout", f"The dropout is {file.dropout:g}.", REWRITE, Failure("with dropout"))
+
+
+@rule(
+    "partial-byte-fallback",
+    title="1.0.0 refuses byte fallback with only some byte tokens",
+    explanation="0.x uses the unknown token where a byte token is missing. 1.0.0 refuses the model.",
+    remedy="Stay on tokenizers below 1.0, or add the missing byte tokens, each with an embedding row.",
+    fault="library",
+)
+def partial_fallback(file: TokenizerFile) -> Iterator[Hit]:
+    if file.model.get("byte_fallback") is True and file.vocabulary:
+        count = sum(f"<0x{byte:02X}>" in file.vocabulary for byte in range(256))
+        failure = Failure("no byte fallback token", certain=False)
+        yield Hit(
+            "/model/byte_fallback", f"The vocabulary has {count} of the 256 byte tokens.", REWRITE, failure
+        )
+
+
+@rule(
+    "two-post-processors",
+    title="1.0.0 refuses two post-processors that add tokens",
+    explanation="0.x runs each member of a Sequence in turn. 1.0.0 keeps a single template.",
+    remedy="Merge them into one TemplateProcessing, or stay on tokenizers below 1.0.",
+    fault="library",
+)
+def two_processors(file: TokenizerFile) -> Iterator[Hit]:
+    steps = file.find("post_processor", "TemplateProcessing", "BertProcessing", "RobertaProcessing")
+    if len(steps) > 1:
+        failure = Failure("more than one member", certain=sum(tokens_added(step) > 0 for step in steps) > 1)
+        yield Hit(steps[1].pointer, "This is the second post-processor that adds tokens.", REWRITE, failure)
+
+
+def _empty_sequences(file: TokenizerFile) -> list[Step]:
+    return [step for step in file.find("post_processor", "Sequence") if step.get("processors") == []]
+
+
+def _remove_empty(file: TokenizerFile) -> Plan:
+    pointers = [step.pointer for step in _empty_sequences(file)]
+    return [SetValue(p, None) if p == "/post_processor" else RemoveValue(p) for p in pointers]
+
+
+@rule(
+    "empty-post-processor",
+    title="1.0.0 refuses an empty Sequence of post-processors",
+    explanation="In 0.x it does nothing.",
+    remedy="Set `post_processor` to `null`.",
+    fault="library",
+    repair=Repair(kind="safe", summary="Remove the empty Sequence.", plan=_remove_empty),
+)
+def empty_processor(file: TokenizerFile) -> Iterator[Hit]:
+    for step in _empty_sequences(file):
+        yield Hit(step.pointer, "This Sequence has no members.", REWRITE, Failure("with no members"))
+
+
+@rule(
+    "template-order",
+    title="1.0.0 refuses a template that omits, repeats or reorders its texts",
+    explanation="1.0.0 wants `A` once in `single`, and `A` then `B` once each in `pair`. 0.x takes any "
+    "order.",
+    remedy="Write the template in that order, which changes what it encodes, or stay on tokenizers below "
+    "1.0.",
+    fault="library",
+)
+def template_order(file: TokenizerFile) -> Iterator[Hit]:
+    for step in [] if file.format_2 else file.find("post_processor", "TemplateProcessing"):
+        for name, expected in (("single", ["A"]), ("pair", ["A", "B"])):
+            found = [piece.name for piece in pieces(step, name) if not piece.special]
+            if isinstance(step.get(name), list) and found != expected and set(found) <= set(expected):
+                message = (
+                    f"The {name} template has {', '.join(found) or 'no text'}, not {', '.join(expected)}."
+                )
+                yield Hit(f"{step.pointer}/{name}", message, REWRITE, Failure("references? sequence"))
+
+
+@rule(
+    "type-id-wraps",
+    title="1.0.0 wraps type ids above 255",
+    explanation="1.0.0 keeps a type id in one byte, so 300 becomes 44.",
+    remedy="Use type ids up to 255, or stay on tokenizers below 1.0.",
+    severity="warning",
+    fault="library",
+    effect="differs",
+)
+def type_id_wraps(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("post_processor", "TemplateProcessing"):
+        for piece in (*pieces(step, "single"), *pieces(step, "pair")):
+            if type(piece.type_id) is int and piece.type_id > _MAX_TYPE_ID:
+                message = f"From 1.0.0 on, the type id {piece.type_id} becomes {piece.type_id % 256}."
+                yield Hit(f"{piece.pointer}/type_id", message, REWRITE, differs=("type_ids",))
+
+
+@rule(
+    "roberta-without-flags",
+    title="Releases disagree on a RobertaProcessing without its flags",
+    explanation="Without `trim_offsets` and `add_prefix_space`, 0.x reads the step as BertProcessing, which "
+    "puts one separator between a pair. 1.0.0 goes by its type, and puts two.",
+    remedy="Add both flags to get RoBERTa's pairs, or set the type to `BertProcessing` to keep those of 0.x.",
+    severity="warning",
+    effect="differs",
+)
+def roberta_without_flags(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("post_processor", "RobertaProcessing"):
+        if not {"trim_offsets", "add_prefix_space"} <= step.fields.keys():
+            message = "0.x reads this step as BertProcessing and 1.0.0 does not, so pairs get other ids."
+            yield Hit(step.pointer, message, REWRITE, differs=("ids", "type_ids"))

@@ -1,0 +1,109 @@
+"""Pre-tokenizers that 0.x runs and 1.0.0 refuses."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.bytelevel import CHARACTERS, spelled_text
+from tokscan._analysis.components import Step
+from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
+from tokscan._analysis.rule import REWRITE, Failure, Hit, rule
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+_STAY = "Stay on tokenizers below 1.0. Changing the steps would change the ids."
+
+
+@rule(
+    "bytelevel-without-bpe",
+    title="1.0.0 refuses ByteLevel with a model other than BPE",
+    explanation="In 1.0.0, byte-level spelling is an option of the BPE model and no longer a step of its "
+    "own.",
+    remedy=_STAY,
+    fault="library",
+)
+def without_bpe(file: TokenizerFile) -> Iterator[Hit]:
+    if file.model.type in ("Unigram", "WordPiece", "WordLevel"):
+        for step in file.find("pre_tokenizer", "ByteLevel")[:1]:
+            message = f"ByteLevel feeds a {file.model.type} model."
+            yield Hit(step.pointer, message, REWRITE, Failure("needs a BPE model"))
+
+
+def _from_byte_level(file: TokenizerFile) -> list[Step]:
+    steps = file.find("pre_tokenizer")
+    return next((steps[index:] for index, step in enumerate(steps) if step.type == "ByteLevel"), [])
+
+
+def _split_first(file: TokenizerFile) -> Plan:
+    """Splitting on a literal gives the same pieces before the bytes are spelled as after."""
+    steps = _from_byte_level(file)
+    if len(steps) < 2:
+        return []
+    byte_level, *later = steps
+    moved = [_before_spelling(step) for step in later]
+    if None in moved or byte_level.get("use_regex") is not False or byte_level.get("add_prefix_space"):
+        return CannotRepair("These steps would split text in other places if they came before ByteLevel.")
+    return [SetValue(step.pointer, new) for step, new in zip(steps, [*moved, byte_level.fields], strict=True)]
+
+
+def _before_spelling(step: Step) -> dict[str, object] | None:
+    spelled = step.pattern("String") if step.type == "Split" else None
+    text = spelled_text(spelled or "")
+    if not text or "".join(CHARACTERS[byte] for byte in text.encode()) != spelled:
+        return None
+    return {**step.fields, "pattern": {"String": text}}
+
+
+@rule(
+    "step-after-bytelevel",
+    title="1.0.0 refuses a pre-tokenizer after ByteLevel",
+    explanation="0.x runs later steps on the byte spelling of the text. 1.0.0 has no such stage, and accepts "
+    "only some Digits steps there.",
+    remedy="Stay on tokenizers below 1.0, or move the step before ByteLevel if it splits the same there.",
+    fault="library",
+    repair=Repair(
+        kind="safe",
+        summary="Move each Split on a plain string before ByteLevel, respelled.",
+        plan=_split_first,
+    ),
+)
+def after_byte_level(file: TokenizerFile) -> Iterator[Hit]:
+    later = _from_byte_level(file)[1:]
+    for step in sorted(later, key=lambda step: step.type == "Digits")[:1]:
+        failure = Failure("after a `ByteLevel`", certain=step.type != "Digits")
+        yield Hit(step.pointer, f"This {step.type} comes after ByteLevel.", REWRITE, failure)
+
+
+@rule(
+    "bytelevel-prefix-space-in-sequence",
+    title="1.0.0 refuses a prefix-space ByteLevel beside other steps",
+    explanation="After another step, 0.x puts a space before every piece. 1.0.0 accepts `add_prefix_space` "
+    "only on a ByteLevel that stands alone.",
+    remedy=_STAY,
+    fault="library",
+)
+def prefix_space(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("pre_tokenizer", "ByteLevel"):
+        if step.get("add_prefix_space") is True and len(file.find("pre_tokenizer")) > 1:
+            message = "This ByteLevel adds a prefix space, and is not the only step."
+            yield Hit(
+                f"{step.pointer}/add_prefix_space", message, REWRITE, Failure("`add_prefix_space: true`")
+            )
+
+
+@rule(
+    "metaspace-after-step",
+    title="1.0.0 refuses Metaspace after another pre-tokenizer",
+    explanation="1.0.0 accepts Metaspace as the first step, or right after WhitespaceSplit with "
+    '`prepend_scheme: "always"` and `split: true`, as in T5.',
+    remedy=_STAY,
+    fault="library",
+)
+def metaspace_after_step(file: TokenizerFile) -> Iterator[Hit]:
+    steps = file.find("pre_tokenizer")
+    for index, step in enumerate(steps):
+        if step.type != "Metaspace" or index == 0:
+            continue
+        message, certain = f"This Metaspace comes after {steps[index - 1].type}.", True
+        if index == 1 and steps[0].type == "WhitespaceSplit":
+            certain = step.get("prepend_scheme", "always") != "always" or step.get("split") is False
+            message += ' There it must be the last step, with prepend_scheme "always" and split true.'
+        failure = Failure(r"a `Metaspace` pre-tokenizer|WhitespaceSplit, Metaspace\]", certain=certain)
+        yield Hit(step.pointer, message, REWRITE, failure)

@@ -1,0 +1,91 @@
+"""The tokens that a post-processor adds."""
+
+from collections.abc import Iterator
+
+from tokscan._analysis.repair import CannotRepair, Edit, Plan, Repair, SetValue
+from tokscan._analysis.rule import LOADING, Failure, Hit, quoted, rule
+from tokscan._analysis.spans import join
+from tokscan._analysis.templates import TokenUse, pieces, token_uses
+from tokscan._analysis.tokenizer_file import TokenizerFile
+
+
+def _undefined(file: TokenizerFile) -> dict[str, str]:
+    """Return the tokens by the pointer where each should be defined."""
+    return {
+        step.pointer + join("special_tokens", piece.name): piece.name
+        for step in file.find("post_processor", "TemplateProcessing")
+        if isinstance(table := step.get("special_tokens"), dict)
+        for piece in (*pieces(step, "single"), *pieces(step, "pair"))
+        if piece.special and piece.name not in table
+    }
+
+
+def _define(file: TokenizerFile) -> Plan:
+    edits: list[Edit] = []
+    for pointer, token in _undefined(file).items():
+        if (number := file.id_of(token)) is None:
+            return CannotRepair(f"{quoted(token)} is not in the vocabulary either.")
+        edits.append(SetValue(pointer, {"id": token, "ids": [number], "tokens": [token]}))
+    return edits
+
+
+@rule(
+    "template-token-undefined",
+    title="A template uses a special token that it does not define",
+    explanation="Each special token of a template needs an entry in that template's `special_tokens`. "
+    "0.x loads the file and panics on encoding.",
+    remedy="Add the entry, with the token's id from the vocabulary.",
+    repair=Repair(
+        kind="safe", summary="Define each such token with its id from the vocabulary.", plan=_define
+    ),
+)
+def token_undefined(file: TokenizerFile) -> Iterator[Hit]:
+    for pointer, token in _undefined(file).items():
+        failure = Failure("no entry found for key|names the special token", (*LOADING, "encode"))
+        yield Hit(pointer, f"The template uses {quoted(token)}, which special_tokens lacks.", fails=failure)
+
+
+def _stale(file: TokenizerFile) -> list[TokenUse]:
+    uses = (use for step in file.find("post_processor") for use in token_uses(step))
+    return [use for use in uses if file.id_of(use.token) != use.id] if file.vocabulary else []
+
+
+def _copy_ids(file: TokenizerFile) -> Plan:
+    if absent := next((use for use in _stale(file) if file.id_of(use.token) is None), None):
+        return CannotRepair(f"{quoted(absent.token)} is not in the vocabulary.")
+    return [SetValue(use.pointer, file.id_of(use.token)) for use in _stale(file)]
+
+
+@rule(
+    "template-id-stale",
+    title="A post-processor adds a token under the wrong id",
+    explanation="A post-processor holds its own copy of each special token's id, and nothing checks it. "
+    "After the vocabulary is retrained or reordered, every text gets the old id.",
+    remedy="Copy the id from the vocabulary, unless the model was trained with the wrong one.",
+    repair=Repair(
+        kind="changes",
+        summary="Copy each id from the vocabulary, which changes the special tokens of every text.",
+        plan=_copy_ids,
+        changes=("ids", "decoded"),
+    ),
+)
+def id_stale(file: TokenizerFile) -> Iterator[Hit]:
+    for use in _stale(file):
+        number = file.id_of(use.token)
+        truth = "the vocabulary has no such token" if number is None else f"its id is {number}"
+        message = f"{quoted(use.token)} is added as the id {use.id}, but {truth}."
+        yield Hit(use.pointer, message, severity="warning" if number is None else "error")
+
+
+@rule(
+    "single-template-uses-b",
+    title="The template for one text uses a second text",
+    explanation="`single` may refer only to sequence `A`.",
+    remedy="Remove the `B` piece from `single`.",
+)
+def single_uses_b(file: TokenizerFile) -> Iterator[Hit]:
+    for step in file.find("post_processor", "TemplateProcessing"):
+        for piece in pieces(step, "single"):
+            if not piece.special and piece.name == "B":
+                failure = Failure("index out of bounds|pair sequence|sequence B", ("compile", "encode"))
+                yield Hit(piece.pointer, "The single template refers to sequence B.", fails=failure)
