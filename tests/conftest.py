@@ -22,6 +22,8 @@ os.environ.update(
 
 import pytest  # noqa: E402
 
+from samples import EXPECTED, case  # noqa: E402
+from testhub import Hub  # noqa: E402
 from tokscan._runtimes import Prober, provide_all  # noqa: E402
 from tokscan._settings import DEFAULT_VERSIONS, Limits  # noqa: E402
 
@@ -41,11 +43,60 @@ def prober():
 @pytest.fixture
 def hub(monkeypatch):
     """An empty test Hub, which tokscan finds through HF_ENDPOINT."""
-    from testhub import Hub
-
     with Hub() as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         yield hub
+
+
+@pytest.fixture(scope="session")
+def shared_ray():
+    """One local Ray for all in-process scans. As `env` of a command, its value makes that use it too."""
+    from tokscan._scan.executor import cluster
+
+    with cluster.ray_session(None, cpus=2):
+        import ray
+
+        address = ray.get_runtime_context().gcs_address
+        yield {"RAY_ADDRESS": address, "RAY_AUTH_TOKEN": cluster._RAY_TOKEN, **cluster.LOOPBACK_ONLY}
+
+
+@pytest.fixture
+def scan(shared_ray, tmp_path):
+    """Scan in this process into `tmp_path / "store"`, and return the summary."""
+    from tokscan._scan.options import ScanOptions
+    from tokscan._scan.run import scan
+
+    def run(*targets, store=tmp_path / "store", **options):
+        return scan(ScanOptions(targets=[*map(str, targets)], store=store, python_download=False, **options))
+
+    return run
+
+
+@pytest.fixture
+def sql(tmp_path):
+    """Return a query's rows, as tuples, from `tmp_path / "store"`."""
+    from tokscan._store import connect
+
+    def run(query, store=tmp_path / "store"):
+        with connect(store) as connection:
+            return connection.execute(query).fetchall()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cases_store(shared_ray, tmp_path_factory):
+    """A real scan of every file case, served as `cases/NAME`. Tests share it, so none may change it."""
+    from tokscan._scan.options import ScanOptions
+    from tokscan._scan.run import scan
+
+    store = tmp_path_factory.mktemp("cases") / "store"
+    with Hub() as hub, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_ENDPOINT", hub.url)
+        for number, name in enumerate(EXPECTED, start=1):
+            hub.add_repo(f"cases/{name}", {"tokenizer.json": case(name)}, downloads=100 * number)
+        assert scan(ScanOptions(all_repos=True, store=store, python_download=False)).complete
+    return store
 
 
 class Completed(subprocess.CompletedProcess):

@@ -30,6 +30,15 @@ def parse_duration(text: str | float) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in parts)
 
 
+def parse_share(text: str | float) -> float:
+    """Return the fraction in `20%` or `0.2`."""
+    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(%?)\s*", str(text))
+    share = float(match[1]) / (100 if match[2] else 1) if match else 1
+    if share >= 1:
+        raise InputError(f"{text!r} is not a share below 100%. Write it like 20% or 0.2.")
+    return share
+
+
 def format_size(size: float) -> str:
     for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
         if size >= scale:

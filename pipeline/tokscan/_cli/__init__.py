@@ -16,7 +16,7 @@ from tokscan._escaping import printable
 
 COMMANDS = (
     *("check", "explain", "scan", "status", "changes", "diff", "report"),
-    *("sql", "query", "bisect", "shrink", "fix", "runtimes"),
+    *("sql", "query", "bisect", "shrink", "fix", "prs", "runtimes"),
 )
 
 

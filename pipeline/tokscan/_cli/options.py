@@ -1,16 +1,18 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from tokscan._errors import InputError
 from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, Limits
-from tokscan._units import parse_duration, parse_size
+from tokscan._units import parse_duration, parse_share, parse_size
 
 F = TypeVar("F", bound=Callable[..., Any])
+_SELECTORS = {"targets", "top", "all_repos", "author", "from_file", "where"}
 
 
 class _Parsed(click.ParamType[Any]):
@@ -32,6 +34,7 @@ def _split(text: str) -> tuple[str, ...]:
 
 SIZE = _Parsed("size", parse_size)
 DURATION = _Parsed("duration", parse_duration)
+SHARE = _Parsed("share", parse_share)
 LIST = _Parsed("a,b,...", _split)
 
 
@@ -42,6 +45,17 @@ def combine(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
         return function
 
     return decorate
+
+
+def apply_job(ctx: click.Context, job: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the command's parameters, with the job's value wherever the user gave none.
+
+    One selector on the command line replaces all of the job's, or the two would add up.
+    """
+    given = {name for name in ctx.params if ctx.get_parameter_source(name) != ParameterSource.DEFAULT}
+    if given & _SELECTORS:
+        given |= _SELECTORS | {"incremental"}
+    return ctx.params | {name: value for name, value in job.items() if name in ctx.params.keys() - given}
 
 
 def output_format(*choices: str) -> Callable[[F], F]:

@@ -16,6 +16,15 @@ def lock_for_writing(store: Path) -> BinaryIO:
     raise IncompleteError(f"{store} is locked: another tokscan is writing to it. Wait for that one to end.")
 
 
+def has_writer(store: Path) -> bool:
+    try:
+        with (store / WRITER_LOCK).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def lock_for_reading(store: Path) -> BinaryIO | None:
     try:
         lock = (store / READERS_LOCK).open("rb")

@@ -30,8 +30,8 @@ class Attachment(Struct, frozen=True):
 
     kind: SubjectKind
     path: str
-    content_id: str
-    """Of the file at `path`."""
+    content_id: str | None
+    """Of the file at `path`, if that is read."""
     content: str | None
     """A folder's key. A GGUF file's is that of its blob."""
 
@@ -53,6 +53,8 @@ class RepoRow(Struct, frozen=True, kw_only=True):
     files: tuple[Entry, ...] = ()
     others: tuple[Entry, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    layers: tuple[SubjectKind, ...] = ()
+    """The kinds of attachment that have been looked for at this commit."""
 
 
 class Blob(Struct, frozen=True, kw_only=True):
@@ -123,6 +125,7 @@ class Listing(Struct, frozen=True, kw_only=True):
 class Run(Struct, frozen=True, kw_only=True):
     run_id: int
     started_at: datetime
+    updated_at: datetime
     finished_at: datetime | None = None
     status: Literal["running", "complete", "incomplete", "interrupted"] = "running"
     reason: str | None = None
@@ -131,6 +134,7 @@ class Run(Struct, frozen=True, kw_only=True):
     transformers: tuple[str, ...]
     tokscan_version: str
     repos_listed: int = 0
+    repos_identified: int = 0
     requests: int = 0
     files_downloaded: int = 0
     bytes_downloaded: int = 0

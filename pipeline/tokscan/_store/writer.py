@@ -179,6 +179,13 @@ class Writer:
             ) from None
 
 
+def require_writable(store: Path) -> None:
+    """Fail now if a Writer would, rather than after a slow set-up."""
+    _require_store_or_empty(store)
+    if (store / MANIFEST).exists():
+        locks.lock_for_writing(store).close()
+
+
 def copy_for_rehearsal(store: Path, scratch: Path) -> None:
     """Make `scratch` a store with the same rows, to which writes can go without touching the real one."""
     _require_store_or_empty(store)

@@ -1,0 +1,101 @@
+"""`scan --dry-run`: lists the repos into a throwaway copy of the store, and counts what is left to do."""
+
+import math
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from tokscan._hub import Access, HubClient
+from tokscan._hub.budget import Budget
+from tokscan._hub.listing import check_token
+from tokscan._scan.discovery import Discovery
+from tokscan._scan.downloads import REQUESTS_A_DOWNLOAD
+from tokscan._scan.goal import Goal
+from tokscan._scan.options import ScanOptions
+from tokscan._scan.plan import Plan
+from tokscan._scan.preparation import prepare
+from tokscan._scan.progress import Progress
+from tokscan._scan.subjects import identify, subjects, unidentified
+from tokscan._store import Writer, fetch
+from tokscan._store.writer import copy_for_rehearsal
+
+
+class Estimate(msgspec.Struct, frozen=True, kw_only=True):
+    """Which files are copies shows only once their content ids are known, hence the two bounds."""
+
+    repos: int
+    repos_with_work: int
+    listing_requests: int
+    metadata_requests: int
+    downloads_at_least: int
+    downloads_at_most: int
+    requests_at_least: int
+    requests_at_most: int
+    quota: int | None
+    """Metadata and download requests that may be made in each window."""
+    window: int | None
+    seconds_at_least: float | None
+    """The wait that the quota imposes. Probing may take longer."""
+    seconds_at_most: float | None
+
+
+def estimate(options: ScanOptions) -> Estimate:
+    targets, goal = prepare(options)
+    access = Access.from_environment(retries=options.retries, reserve=options.reserve)
+    with tempfile.TemporaryDirectory(prefix="tokscan-") as scratch, HubClient(access) as client:
+        copy_for_rehearsal(options.store, Path(scratch))
+        if options.crawls or options.top or any(target.name for target in targets):
+            check_token(client)
+        with Writer(scratch) as writer, Progress() as progress:
+            run_id = fetch(writer.sql, "SELECT coalesce(max(run_id), 0) + 1 AS id FROM runs")[0]["id"]
+            discovery = Discovery(options, targets, writer, client, progress, run_id)
+            discovery.list_repos()
+            discovery.define_scope()
+            repos = fetch(writer.sql, "SELECT count(*) AS count FROM scope")[0]["count"]
+            return _count(repos, Plan(writer.sql, goal), goal, client)
+
+
+def _count(repos: int, plan: Plan, goal: Goal, client: HubClient) -> Estimate:
+    unknown, needed, sample = 0, set[str](), None
+    for row, retry in plan.repos():
+        if row.root or (row.gated and not client.access.token):
+            continue
+        paths = unidentified(row, goal.layers, retry)
+        unknown += len(paths)
+        sample = sample or (row if row.files else None)
+        for subject in subjects(row, goal.layers):
+            if subject.claim not in plan.done and not plan.too_large(subject):
+                needed.update(member.content_id for member in subject.members)
+    listing = client.requests.total()
+    api, resolvers = client.budgets["api"], client.budgets["resolvers"]
+    if sample:
+        # The Hub tells a bucket's quota only in its answers, so this asks about one file.
+        identify(sample, client, {sample.files[0].path}, ())
+    least = unknown + REQUESTS_A_DOWNLOAD * len(needed)
+    most = least + REQUESTS_A_DOWNLOAD * unknown
+    return Estimate(
+        repos=repos,
+        repos_with_work=plan.repo_count,
+        listing_requests=listing,
+        metadata_requests=unknown,
+        downloads_at_least=len(needed),
+        downloads_at_most=len(needed) + unknown,
+        requests_at_least=listing + least,
+        requests_at_most=listing + most,
+        quota=resolvers.usable,
+        window=resolvers.window,
+        seconds_at_least=_wait(api, listing, resolvers, least),
+        seconds_at_most=_wait(api, listing, resolvers, most),
+    )
+
+
+def _wait(api: Budget, listing: int, resolvers: Budget, requests: int) -> float | None:
+    waits = []
+    for budget, count in ((api, listing), (resolvers, requests)):
+        if not count:
+            continue
+        if not budget.usable or not budget.window:
+            return None
+        waits.append(max(0, math.ceil(count / budget.usable) - 1) * budget.window)
+    return sum(waits)

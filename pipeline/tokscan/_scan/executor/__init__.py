@@ -1,0 +1,12 @@
+"""The only part of tokscan that imports Ray. It is loaded when a scan first has something to examine."""
+
+import os
+
+# Ray reads these when it is imported.
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+# Under `uv run`, Ray would build the environment again for each worker.
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+
+
+class WorkerLostError(Exception):
+    """A worker or its node died. Another one can do the same work."""

@@ -1,0 +1,129 @@
+"""Joins a Ray cluster, or starts a private Ray that listens on and talks to loopback only."""
+
+import logging
+import os
+import secrets
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import psutil
+
+from tokscan._errors import IncompleteError
+from tokscan._runtimes.cache import cache_root
+from tokscan._runtimes.prober import usable_cpus
+
+LOOPBACK_ONLY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_PREFIX = "tokscan-ray-"
+# Ray puts sockets about 65 characters below its folder, and a socket's path holds 103.
+_LONGEST_TEMP = 12
+_OBJECT_STORE = 2**30
+# Ray remembers its token for the life of the process, so every start in this one uses the same.
+_RAY_TOKEN = secrets.token_hex(32)
+
+
+@contextmanager
+def ray_session(address: str | None, cpus: int | None = None) -> Iterator[None]:
+    """A Ray that the calling program has already started is used, and left running."""
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    with ExitStack() as stack:
+        if address and address != "local":
+            _require_listener(address)
+            _init(stack, f"Cannot join the Ray cluster at {address}", address=address)
+        else:
+            _start_local(stack, cpus or usable_cpus())
+        yield
+
+
+def private_home(folder: Path) -> dict[str, str]:
+    """Return the environment in which a Ray head contacts nothing but loopback.
+
+    A head asks cloud metadata addresses which cloud it is on, even with usage statistics off, unless its
+    home holds `ray_bootstrap_config.yaml`. Workers inherit this, so they are told where the runtimes are.
+    """
+    (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+    (folder / ".ray").mkdir(mode=0o700)
+    (folder / ".ray" / "auth_token").write_text(_RAY_TOKEN)
+    return {"HOME": str(folder), "TOKSCAN_CACHE": str(cache_root()), **LOOPBACK_ONLY}
+
+
+def _start_local(stack: ExitStack, cpus: int) -> None:
+    parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP else "/tmp")
+    _sweep(parent)
+    folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-", dir=parent))
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    with _environment(private_home(folder)):
+        from ray._private import ray_constants
+
+        # Ray reads that setting once, and the calling program may have imported it already.
+        ray_constants.ENABLE_RAY_CLUSTER = False
+        _init(
+            stack,
+            "Cannot start Ray",
+            address="local",
+            include_dashboard=False,
+            num_cpus=cpus,
+            num_gpus=0,
+            object_store_memory=min(_OBJECT_STORE, psutil.virtual_memory().available // 4),
+            _temp_dir=str(folder),
+        )
+
+
+def _init(stack: ExitStack, failure: str, **options: Any) -> None:
+    import ray
+
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    stack.callback(ray.shutdown)
+    try:
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+    except Exception as error:  # Ray raises many unrelated types here.
+        cause = " ".join(str(error).split())[:300]
+        raise IncompleteError(f"{failure}: {cause} See docs/crawling.md.") from None
+    finally:
+        # Ray's own handler exits without letting the scan save its work.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself would try a dead address for minutes."""
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.port:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except (OSError, ValueError) as error:
+        raise IncompleteError(
+            f"No Ray cluster answers at {address} ({error}). Check --ray-address."
+        ) from None
+
+
+def _sweep(parent: Path) -> None:
+    """Remove the folders of scans that were killed."""
+    for folder in parent.glob(f"{_PREFIX}*-*"):
+        pid = folder.name.removeprefix(_PREFIX).partition("-")[0]
+        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value

@@ -1,0 +1,139 @@
+"""Keeps workers running on every live node, and lends them out."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from tokscan._errors import IncompleteError, TokscanError
+from tokscan._records import Examination
+from tokscan._scan.executor import WorkerLostError
+from tokscan._scan.subjects import Member, Subject
+from tokscan._scan.worker import Download, Setup, Worker
+
+log = logging.getLogger(__name__)
+
+# A worker's own Python holds one core, and keeps about this many busy with probes.
+_SLOTS_A_WORKER = 4
+_FAILED_STARTS = 3
+_PATIENCE = 900
+_Actor: Any = ray.remote(Worker)
+
+
+@dataclass(eq=False)
+class RemoteWorker:
+    actor: Any
+    node: str
+    slots: int
+    ready: bool = False
+    alive: bool = True
+
+    async def fetch(self, member: Member) -> tuple[Download, object]:
+        """The bytes stay on the worker's node. The second item stands for them in `examine`."""
+        download, data = self.actor.fetch.options(num_returns=2).remote(member)
+        return await self.result(download), data
+
+    async def examine(self, subject: Subject, earlier: Examination | None, data: list[object]) -> Examination:
+        examination: Examination = await self.result(self.actor.examine.remote(subject, earlier, *data))
+        return examination
+
+    async def result(self, reference: Any) -> Any:
+        try:
+            return await reference
+        except RayError as error:
+            cause = error.cause if isinstance(error, RayTaskError) else error
+            if isinstance(cause, TokscanError):
+                raise cause from None
+            # Bytes that were lost with another node do not make this worker a dead one.
+            self.alive &= isinstance(cause, ray.exceptions.ObjectLostError)
+            raise WorkerLostError(" ".join(str(cause).split())[:300]) from None
+
+
+class Pool:
+    def __init__(self, setup: Setup, cpus: int | None) -> None:
+        self._setup, self._cpus = ray.put(setup), cpus
+        self._workers: list[RemoteWorker] = []
+        self._tickets: asyncio.Queue[RemoteWorker] = asyncio.Queue()
+        self._failed_starts: Counter[str] = Counter()
+        self._problem = "no node has a free CPU"
+
+    async def acquire(self) -> RemoteWorker:
+        while not (worker := await self._tickets.get()).alive:
+            pass
+        return worker
+
+    def release(self, worker: RemoteWorker) -> None:
+        self._tickets.put_nowait(worker)
+
+    async def supervise(self) -> None:
+        """Replace dead workers and take on new nodes, until cancelled."""
+        last_ready = time.monotonic()
+        async with asyncio.TaskGroup() as starts:
+            while True:
+                nodes = await asyncio.to_thread(_cpus_by_node)
+                usable = {
+                    node: cpus for node, cpus in nodes.items() if self._failed_starts[node] < _FAILED_STARTS
+                }
+                self._retire(nodes)
+                for node, cpus in usable.items():
+                    while slots := self._room(node, cpus):
+                        starts.create_task(self._start(self._create(node, slots)))
+                if any(worker.ready for worker in self._workers):
+                    last_ready = time.monotonic()
+                elif (nodes and not usable) or time.monotonic() - last_ready > _PATIENCE:
+                    raise IncompleteError(f"No Ray worker could start: {self._problem}")
+                await asyncio.sleep(1)
+
+    def close(self) -> None:
+        self._retire({})
+
+    def _retire(self, nodes: dict[str, int]) -> None:
+        for worker in [each for each in self._workers if not each.alive or each.node not in nodes]:
+            worker.alive = False
+            self._workers.remove(worker)
+            ray.kill(worker.actor)
+
+    def _room(self, node: str, cpus: int) -> int:
+        free = cpus - sum(worker.slots for worker in self._workers if worker.node == node)
+        allowed = self._cpus - sum(worker.slots for worker in self._workers) if self._cpus else free
+        return max(0, min(free, allowed, _SLOTS_A_WORKER))
+
+    def _create(self, node: str, slots: int) -> RemoteWorker:
+        actor = _Actor.options(
+            num_cpus=slots,
+            max_concurrency=4 * _tickets(slots),
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+        ).remote()
+        self._workers.append(RemoteWorker(actor, node, slots))
+        return self._workers[-1]
+
+    async def _start(self, worker: RemoteWorker) -> None:
+        try:
+            await worker.result(worker.actor.start.remote(self._setup, worker.slots))
+        except (WorkerLostError, TokscanError) as error:
+            advice = "" if isinstance(error, TokscanError) else " Every node needs this tokscan installed."
+            worker.alive, self._problem = False, f"{error}{advice}"
+            self._failed_starts[worker.node] += 1
+            log.warning("A worker on node %.8s did not start: %s", worker.node, error)
+            return
+        worker.ready = True
+        self._failed_starts[worker.node] = 0
+        for _ in range(_tickets(worker.slots)):
+            self.release(worker)
+
+
+def _tickets(slots: int) -> int:
+    """Subjects in one worker at once: enough that downloads and analysis overlap the probes."""
+    return slots + 3
+
+
+def _cpus_by_node() -> dict[str, int]:
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    cpus = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]}
+    return {node: count for node, count in cpus.items() if count}

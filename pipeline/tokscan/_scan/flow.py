@@ -1,0 +1,203 @@
+"""Carries out a plan: learn content ids, download, examine, commit. All four overlap.
+
+One event loop owns all the state. Threads make the Hub requests, and Ray workers do the rest.
+"""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+
+from tokscan._hub import HubClient, HubDownError, StoppedError, Unavailable
+from tokscan._hub.errors import too_large
+from tokscan._scan.backlog import Backlog
+from tokscan._scan.downloads import REQUESTS_A_DOWNLOAD, Downloads
+from tokscan._scan.executor import WorkerLostError
+from tokscan._scan.plan import Plan
+from tokscan._scan.session import Session
+from tokscan._scan.subjects import Subject, identify, subjects, unidentified
+from tokscan._store.compaction import join_small_parts
+from tokscan._store.rows import RepoRow
+
+if TYPE_CHECKING:
+    from tokscan._scan.executor.pool import Pool, RemoteWorker
+
+log = logging.getLogger(__name__)
+
+_REQUEST_THREADS = 32
+# Enough to keep those threads busy while Ray starts, which blocks the loop.
+_REPOS_AHEAD = 4000
+_SUBJECTS_AHEAD = 1000
+_COMMIT_SECONDS = 5
+_WORKERS_LOST = 3
+_OUTAGE = 64
+_GRACE = 15
+
+
+class Flow:
+    def __init__(self, session: Session, plan: Plan, resources: ExitStack) -> None:
+        self._session, self._plan, self._resources = session, plan, resources
+        self._client: HubClient = session.client
+        self._progress, self._layers = session.progress, session.goal.layers
+        self._backlog = Backlog(plan, session.writer)
+        self._downloads = Downloads(session.goal, plan, session.client, session.progress)
+        self._threads = ThreadPoolExecutor(_REQUEST_THREADS, thread_name_prefix="hub")
+        self._repos: list[RepoRow] = []
+        self._examining: dict[str, asyncio.Event] = {}
+        self._lost: Counter[str] = Counter()
+        self._failures_in_a_row = 0
+        self._stopping = False
+
+    async def run(self) -> None:
+        """However it ends, what was finished is handed to the writer."""
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                self._services = [self._tasks.create_task(each) for each in (self._dispatch(), self._tick())]
+                await self._identify_all()
+                await self._backlog.queue.join()
+                for service in self._services:
+                    service.cancel()
+        except BaseExceptionGroup as group:
+            raise _first(group) from None
+        finally:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            self._flush()
+
+    async def _identify_all(self) -> None:
+        room = asyncio.Semaphore(_REPOS_AHEAD)
+        async with asyncio.TaskGroup() as requests:
+            for number, (row, retry) in enumerate(self._plan.repos()):
+                await room.acquire()
+                while self._backlog.queue.qsize() > _SUBJECTS_AHEAD:
+                    await asyncio.sleep(0.1)
+                requests.create_task(self._identify(row, retry)).add_done_callback(lambda _: room.release())
+                if number % _REPOS_AHEAD == _REPOS_AHEAD - 1:
+                    await asyncio.sleep(0)
+
+    async def _identify(self, row: RepoRow, retry: frozenset[str]) -> None:
+        paths = unidentified(row, self._layers, retry)
+        if paths or not set(self._layers) <= set(row.layers):
+            arguments = row, self._client, paths, self._layers
+            row = await asyncio.get_running_loop().run_in_executor(self._threads, identify, *arguments)
+            self._repos.append(row)
+            if row.status == "unreachable":
+                self._note_unreachable(row.error)
+            elif paths:
+                self._progress.repos_identified += 1
+                self._failures_in_a_row = 0
+        for subject in subjects(row, self._layers):
+            oversized = self._plan.too_large(subject) if subject.claim not in self._plan.done else []
+            for content_id, size in oversized:
+                limit = self._session.goal.limits.max_file_size
+                self._downloads.note_failure(content_id, too_large(subject.path, size, limit))
+            self._progress.found += not oversized and self._backlog.offer(subject)
+        self._progress.repos_done += 1
+        self._earmark()
+
+    async def _dispatch(self) -> None:
+        pool = None
+        while subject := await self._backlog.queue.get():
+            if pool is None:
+                pool = self._resources.enter_context(self._session.workers())
+                self._services.append(self._tasks.create_task(pool.supervise()))
+            worker = await pool.acquire()
+            while self._stopping:
+                await asyncio.sleep(1)
+            self._earmark()
+            self._tasks.create_task(self._work(subject, worker, pool))
+
+    async def _work(self, subject: Subject, worker: "RemoteWorker", pool: "Pool") -> None:
+        try:
+            await self._examine(subject, worker)
+        except WorkerLostError as error:
+            self._downloads.forget()
+            self._lost[subject.claim] += 1
+            if self._lost[subject.claim] < _WORKERS_LOST:
+                log.warning("A worker was lost; another takes over %s.", subject.members[0].repo_id)
+                self._backlog.queue.put_nowait(subject)
+            else:
+                self._give_up(subject, Unavailable("unreachable", f"Workers keep dying on it: {error}"))
+        except Unavailable as error:
+            self._give_up(subject, error)
+        else:
+            self._backlog.finish(subject)
+            self._progress.finished += 1
+            self._failures_in_a_row = 0
+        pool.release(worker)
+        self._backlog.queue.task_done()
+
+    async def _examine(self, subject: Subject, worker: "RemoteWorker") -> None:
+        fetched = [await self._downloads.get(member, worker) for member in subject.members]
+        content = subject.claim if subject.is_folder else fetched[0][0].sha256
+        # The same bytes can have several content ids, and only the download shows it.
+        while other := self._examining.get(content):
+            await other.wait()
+        if content in self._plan.done:
+            return
+        self._examining[content] = asyncio.Event()
+        try:
+            recorder, stored = self._session.recorder, self._backlog.stored(content)
+            earlier = stored and recorder.reusable(subject.kind, stored[1])
+            examination = await worker.examine(subject, earlier, [data for _, data in fetched])
+            recorder.record(content, subject.kind, examination, stored)
+            self._plan.done.add(content)
+            self._progress.examined(len(examination.results) - len(earlier.results if earlier else ()))
+        finally:
+            self._examining.pop(content).set()
+
+    def _give_up(self, subject: Subject, error: Unavailable) -> None:
+        if error.status == "too_large" or not self._backlog.try_a_copy(subject):
+            if error.status == "too_large":
+                self._backlog.finish(subject)
+            self._progress.finished += 1
+            if error.status == "unreachable":
+                self._note_unreachable(str(error))
+
+    def _note_unreachable(self, message: str | None) -> None:
+        log.warning("%s", message)
+        self._progress.unreachable += 1
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= _OUTAGE:
+            raise HubDownError(f"{_OUTAGE} reads in a row failed, so the Hub seems down. Run again later.")
+
+    def _earmark(self) -> None:
+        self._client.budgets["resolvers"].earmarked = REQUESTS_A_DOWNLOAD * self._backlog.queue.qsize()
+
+    async def _tick(self) -> None:
+        """Commit regularly, and end the run when its time is up."""
+        due = time.monotonic() + _COMMIT_SECONDS
+        while not self._time_is_up():
+            await asyncio.sleep(0.2)
+            self._progress.show()
+            if time.monotonic() > due:
+                self._flush()
+                self._session.writer.commit()
+                join_small_parts(self._session.writer)
+                due = time.monotonic() + _COMMIT_SECONDS
+        self._stopping = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GRACE):
+                while self._examining:
+                    await asyncio.sleep(0.1)
+        raise StoppedError("Stopped at --max-time. Run the same command to go on.")
+
+    def _time_is_up(self) -> bool:
+        """A run that found work gets a little longer to finish some, or short runs would never add up."""
+        stuck = self._progress.found and not self._progress.finished
+        return self._session.seconds_left() < (-_GRACE if stuck else 0)
+
+    def _flush(self) -> None:
+        repos, self._repos = self._repos, []
+        blobs, self._downloads.blobs = self._downloads.blobs, []
+        self._session.recorder.flush()
+        self._session.writer.add("repos", repos)
+        self._session.writer.add("blobs", blobs)
+        self._session.writer.add("runs", [self._session.run_so_far()])
+
+
+def _first(group: BaseExceptionGroup[BaseException]) -> BaseException:
+    first = group.exceptions[0]
+    return _first(first) if isinstance(first, BaseExceptionGroup) else first

@@ -1,0 +1,79 @@
+"""What a scan is asked to do."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokscan._errors import InputError
+from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, Limits
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanOptions:
+    """The fields are the flags of `tokscan scan`, whose help describes them."""
+
+    targets: Sequence[str] = ()
+    from_file: Path | None = None
+    top: int | None = None
+    all_repos: bool = False
+    author: str | None = None
+    where: str | None = None
+    incremental: bool = False
+    full_every: float = 7 * 86400
+    store: Path = Path(DEFAULT_STORE)
+    versions: Sequence[str] = DEFAULT_VERSIONS
+    transformers: Sequence[str] = ()
+    configs: bool = False
+    gguf: bool = False
+    texts: Path | None = None
+    refresh: bool = False
+    set_reference: bool = False
+    max_file_size: int = Limits.max_file_size
+    timeout: float = Limits.timeout
+    max_memory: int = Limits.max_memory
+    max_time: float | None = None
+    reserve: float = 0.0
+    retries: int = 6
+    cpus: int | None = None
+    ray_address: str | None = None
+    python_download: bool = True
+
+    def __post_init__(self) -> None:
+        if not (self.targets or self.from_file or self.top or self.all_repos or self.author or self.where):
+            raise InputError(
+                "Nothing to scan. Name a repo, or use --top, --all, --author, --from-file or --job."
+            )
+        if self.all_repos and (self.top or self.where):
+            raise InputError("--all contradicts --top and --where. Keep one of them.")
+        if self.incremental and not self.crawls:
+            raise InputError("--incremental goes with --all or --author. Add one, or drop it.")
+        if self.author and not re.fullmatch(r"[\w.-]+", self.author):
+            raise InputError(
+                f"{self.author!r} is not a user or organisation. Give the part before the slash."
+            )
+        if not self.versions:
+            raise InputError("The list of versions is empty. Name at least one tokenizers release.")
+        if self.timeout <= 0:
+            raise InputError("--timeout must be above zero.")
+
+    @property
+    def crawls(self) -> bool:
+        """Whether it lists every repo of the Hub or of an author."""
+        return bool(self.all_repos or self.author) and not (self.top or self.where)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_file_size, self.timeout, self.max_memory)
+
+    def describe(self) -> str:
+        """Name the selection. Names and paths stay out, since a public report shows the runs."""
+        parts = {
+            "named": self.targets or self.from_file,
+            f"top {self.top}": self.top,
+            "all": self.all_repos,
+            f"author {self.author}": self.author,
+            "where": self.where,
+            "incremental": self.incremental,
+        }
+        return ", ".join(name for name, given in parts.items() if given)

@@ -1,0 +1,79 @@
+"""Counts a scan's work, and shows it: a live bar on a terminal, a line now and then in a log."""
+
+import logging
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+from tokscan._units import counted, format_duration
+
+if TYPE_CHECKING:
+    import rich.progress
+
+log = logging.getLogger(__name__)
+
+_LOG_SECONDS = 15
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.repos_listed = self.repos_identified = self.unreachable = 0
+        self.files_downloaded = self.bytes_downloaded = self.worker_requests = 0
+        self.files_examined = self.probes = 0
+        self.repos = self.repos_done = self.found = self.finished = 0
+        self._began = self._logged = time.monotonic()
+        self._bar = _bar() if sys.stderr.isatty() and log.isEnabledFor(logging.INFO) else None
+
+    def __enter__(self) -> Self:
+        if self._bar is not None:
+            self._task = self._bar.add_task("Listing", total=None)
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def listed(self, repos: int) -> None:
+        self.repos_listed += repos
+        rate = self.repos_listed / max(time.monotonic() - self._began, 0.001)
+        self._show(f"Listed {counted(self.repos_listed, 'repo')}, {rate:,.0f} a second", None)
+
+    def begin_work(self, repos: int) -> None:
+        self.repos, self.repos_done, self.found, self.finished = repos, 0, 0, 0
+        self._began = time.monotonic()
+        log.info("%s to look at.", counted(repos, "repo"))
+
+    def downloaded(self, size: int, requests: int) -> None:
+        self.files_downloaded += 1
+        self.bytes_downloaded += size
+        self.worker_requests += requests
+
+    def examined(self, probes: int) -> None:
+        self.files_examined += 1
+        self.probes += probes
+
+    def show(self) -> None:
+        elapsed = time.monotonic() - self._began
+        # The repos still unseen are taken to hold new files at the rate of those seen.
+        share = self.repos_done / self.repos * (self.finished / self.found if self.found else 1)
+        left = f", {format_duration(elapsed * (1 - share) / share)} left" if share else ""
+        counts = f"{self.repos_done:,}/{self.repos:,} repos, {self.finished:,}/{self.found:,} distinct files"
+        self._show(f"{counts}, {self.finished / elapsed:.1f} files/s{left}", share)
+
+    def _show(self, text: str, share: float | None) -> None:
+        if self._bar is not None:
+            self._bar.update(
+                self._task, description=text, completed=share, total=None if share is None else 1
+            )
+        elif time.monotonic() - self._logged > _LOG_SECONDS:
+            self._logged = time.monotonic()
+            log.info("%s", text)
+
+
+def _bar() -> "rich.progress.Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = BarColumn(bar_width=16), TextColumn("{task.description}")
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

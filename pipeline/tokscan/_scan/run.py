@@ -1,0 +1,171 @@
+"""One scan from start to end."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
+
+import msgspec
+from msgspec.structs import replace
+
+from tokscan._errors import IncompleteError, TokscanError
+from tokscan._hub import Access, HubClient, StoppedError, Unavailable
+from tokscan._hub.listing import check_token
+from tokscan._scan.discovery import Discovery
+from tokscan._scan.flow import Flow
+from tokscan._scan.goal import Goal
+from tokscan._scan.options import ScanOptions
+from tokscan._scan.plan import Plan
+from tokscan._scan.preparation import prepare
+from tokscan._scan.progress import Progress
+from tokscan._scan.recording import Recorder
+from tokscan._scan.session import Session
+from tokscan._scan.statements import statement
+from tokscan._scan.summary import Summary, summarise
+from tokscan._store import Writer, fetch
+from tokscan._store.compaction import compact
+from tokscan._store.rows import Run, now
+from tokscan._store.writer import require_writable
+from tokscan._units import counted
+
+
+def scan(options: ScanOptions) -> Summary:
+    """Return the summary, which says if the time ran out or something stayed unreachable.
+
+    Anything else that ends the scan early is raised, after what was finished has been saved.
+    """
+    started = time.monotonic()
+    require_writable(options.store)
+    targets, goal = prepare(options)
+    access = Access.from_environment(retries=options.retries, reserve=options.reserve)
+    with HubClient(access) as client:
+        if options.crawls or options.top or any(target.name for target in targets):
+            check_token(client)
+        with Writer(options.store) as writer, Progress() as progress:
+            run = _begin(writer, options, goal)
+            recorder = Recorder(writer, goal, run.run_id, set_reference=options.set_reference)
+            session = Session(options, goal, client, writer, recorder, progress, run, started)
+            discovery = Discovery(options, targets, writer, client, progress, run.run_id)
+            try:
+                reason = _carry_out(session, discovery)
+            except BaseException as error:
+                client.stop.set()
+                _abandon(session, error)
+                raise
+            run = _finish(session, reason)
+            discovery.define_scope()
+            return summarise(writer.sql, run, goal)
+
+
+def _carry_out(session: Session, discovery: Discovery) -> str | None:
+    """Return why the scan is incomplete, if it is."""
+    reason = None
+    try:
+        # Listing again first could use up every short run, and the work would never be reached.
+        if discovery.has_backlog:
+            _work(session, discovery)
+            session.progress.unreachable = 0
+        try:
+            with _stopping_in_time(session):
+                discovery.list_repos()
+        except Unavailable as error:
+            reason = str(error)
+        _work(session, discovery)
+    except StoppedError:
+        return "Stopped at --max-time. Run the same command to go on."
+    if count := session.progress.unreachable:
+        return reason or f"{counted(count, 'read')} kept failing. The next scan tries again."
+    return reason
+
+
+def _work(session: Session, discovery: Discovery) -> None:
+    discovery.define_scope()
+    plan = Plan(session.writer.sql, session.goal)
+    if plan.repo_count:
+        session.progress.begin_work(plan.repo_count)
+        _run_flow(session, plan)
+    discovery.work_is_done()
+    session.writer.commit()
+
+
+def _run_flow(session: Session, plan: Plan) -> None:
+    async def flow() -> None:
+        # Ray's processes die with the thread that started them, so the same one stops them.
+        with ExitStack() as resources:
+            try:
+                await Flow(session, plan, resources).run()
+            except BaseException:
+                session.client.stop.set()
+                raise
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(flow())
+    with ThreadPoolExecutor(1) as thread:  # A notebook already runs a loop in this thread.
+        return thread.submit(asyncio.run, flow()).result()
+
+
+@contextmanager
+def _stopping_in_time(session: Session) -> Iterator[None]:
+    """Even a run that is out of time gets a moment, or very short runs would never add up."""
+    timer = threading.Timer(
+        min(max(session.seconds_left(), 1), threading.TIMEOUT_MAX), session.client.stop.set
+    )
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _begin(writer: Writer, options: ScanOptions, goal: Goal) -> Run:
+    runs = [
+        msgspec.convert(row, Run)
+        for row in fetch(writer.sql, "FROM stored.runs ORDER BY run_id DESC LIMIT 1")
+    ]
+    run = Run(
+        run_id=runs[0].run_id + 1 if runs else 1,
+        started_at=now(),
+        updated_at=now(),
+        selection=options.describe(),
+        versions=tuple(each.version for each in goal.runtimes_for("file")),
+        transformers=tuple(each.version for each in goal.runtimes_for("transformers")),
+        tokscan_version=version("tokscan"),
+    )
+    # The lock is ours, so a run that still says that it is running was killed.
+    killed = [
+        replace(each, status="interrupted", reason="Killed.") for each in runs if each.status == "running"
+    ]
+    writer.add("runs", [*killed, run])
+    return run
+
+
+def _finish(session: Session, reason: str | None) -> Run:
+    writer = session.writer
+    writer.commit()
+    session.recorder.reconcile()
+    compact(writer)
+    run = replace(
+        session.run_so_far(), finished_at=now(), status="incomplete" if reason else "complete", reason=reason
+    )
+    writer.add_query("history", statement("history"), {"run_id": run.run_id, "now": run.finished_at})
+    writer.add_query("trend", statement("trend"), {"run_id": run.run_id})
+    writer.add("runs", [run])
+    writer.commit()
+    return run
+
+
+def _abandon(session: Session, error: BaseException) -> None:
+    """Save what can be saved quickly. The next run that finishes brings the history up to date."""
+    run = replace(session.run_so_far(), finished_at=now())
+    if isinstance(error, TokscanError):
+        run = replace(run, status="incomplete", reason=str(error))
+    else:
+        run = replace(run, status="interrupted", reason=type(error).__name__)
+    with suppress(IncompleteError):
+        session.writer.add("runs", [run])
+        session.writer.commit()

@@ -1,0 +1,61 @@
+"""How complete and how fresh a store is."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from tokscan._scan.statements import statement
+from tokscan._scan.summary import Standing, measure
+from tokscan._store import connect, fetch
+from tokscan._store.locks import has_writer
+from tokscan._store.manifest import read_manifest
+from tokscan._store.rows import Run, now
+
+_RUNS_SHOWN = 5
+
+
+class Crawl(msgspec.Struct, frozen=True):
+    selection: str
+    phase: str
+    watermark: datetime | None
+    last_full_at: datetime | None
+
+
+class Status(Standing, frozen=True, kw_only=True):
+    format: int
+    size: int
+    reference: tuple[str, ...]
+    scanning: bool
+    listed_not_merged: int
+    crawls: list[Crawl]
+    runs: list[Run]
+    last_progress_at: datetime | None
+    """When a run last finished its work, or got some done before it had to stop."""
+
+    @property
+    def age(self) -> float | None:
+        return (now() - self.last_progress_at).total_seconds() if self.last_progress_at else None
+
+
+def status(store: Path) -> Status:
+    with connect(store) as connection:
+        manifest = read_manifest(store)
+        connection.execute("CREATE TEMP VIEW scope AS SELECT repo_id FROM repos")
+        scanning = has_writer(store)
+        runs = fetch(connection, "FROM runs ORDER BY run_id DESC LIMIT $count", {"count": _RUNS_SHOWN})
+        crawls = fetch(connection, "FROM stored.listings WHERE selection LIKE 'crawl%' ORDER BY selection")
+        for run in runs:
+            if run["status"] == "running" and not scanning:
+                run.update(status="interrupted", reason="Killed.")
+        return Status(
+            **msgspec.structs.asdict(measure(connection)),
+            format=manifest.format,
+            size=sum(part.size for files in manifest.tables.values() for part in (files.base, *files.parts)),
+            reference=manifest.reference,
+            scanning=scanning,
+            listed_not_merged=sum(part.rows for part in manifest.tables["listed"].parts),
+            crawls=msgspec.convert(crawls, list[Crawl]),
+            runs=msgspec.convert(runs, list[Run]),
+            last_progress_at=fetch(connection, statement("last_progress"))[0]["at"],
+        )

@@ -1,0 +1,65 @@
+"""How a scan's repos stand when it ends, and how the whole store does."""
+
+import msgspec
+
+from tokscan._scan.goal import Goal
+from tokscan._scan.statements import statement
+from tokscan._store import fetch
+from tokscan._store.reader import Connection
+from tokscan._store.rows import Run
+
+
+class Coverage(msgspec.Struct, frozen=True):
+    library: str
+    version: str
+    ok: int
+    failed: int
+    untested: int
+
+
+class Affected(msgspec.Struct, frozen=True):
+    repo_id: str
+    path: str
+    downloads: int
+    verdict: str
+
+
+class Standing(msgspec.Struct, frozen=True, kw_only=True):
+    repos: dict[str, int]
+    """How many have each status."""
+    files: dict[str, int]
+    """How many have each status."""
+    verdicts: dict[str, int]
+    """How many files have each verdict."""
+    versions: list[Coverage]
+
+
+class Summary(Standing, frozen=True, kw_only=True):
+    run: Run
+    most_affected: list[Affected]
+
+    @property
+    def complete(self) -> bool:
+        return self.run.status == "complete"
+
+
+def summarise(connection: Connection, run: Run, goal: Goal) -> Summary:
+    """Needs the table `scope`."""
+    standing = measure(connection)
+    asked = {(runtime.library, runtime.version) for runtime in goal.runtimes}
+    return Summary(
+        repos=standing.repos,
+        files=standing.files,
+        verdicts=standing.verdicts,
+        versions=[each for each in standing.versions if (each.library, each.version) in asked],
+        run=run,
+        most_affected=msgspec.convert(fetch(connection, statement("most_affected")), list[Affected]),
+    )
+
+
+def measure(connection: Connection) -> Standing:
+    """Needs the table `scope`."""
+    counts: dict[str, dict[str, int]] = {"repos": {}, "files": {}, "verdicts": {}}
+    for row in fetch(connection, statement("standing")):
+        counts[row["counted"]][row["name"]] = row["count"]
+    return msgspec.convert(counts | {"versions": fetch(connection, statement("coverage"))}, Standing)
