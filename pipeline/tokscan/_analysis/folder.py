@@ -80,6 +80,10 @@ class TokenizerFolder:
         return value if isinstance(value, str) else None
 
     @property
+    def architectures(self) -> list[str]:
+        return _strings(self.config(MODEL_CONFIG).get("architectures"))
+
+    @property
     def class_name(self) -> str | None:
         """As declared, or else as the model's type implies."""
         return self.declared_class.value if self.declared_class else class_of_model(self.model_type)
@@ -90,8 +94,7 @@ class TokenizerFolder:
         for name in (TOKENIZER_CONFIG, MODEL_CONFIG):
             value = self.config(name).get("auto_map")
             if classes := value.get("AutoTokenizer") if isinstance(value, dict) else value:
-                named = [each for each in classes if each] if isinstance(classes, list) else []
-                return Declared(str(named[-1] if named else classes), name, "/auto_map")
+                return Declared(next(reversed(_strings(classes)), "unnamed"), name, "/auto_map")
         return None
 
     @property
@@ -170,6 +173,10 @@ class TokenizerFolder:
         except ValueError as error:
             self.unreadable[name] = error
             return self.documents[name].root
+
+
+def _strings(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
 
 
 def content_of(token: object) -> str | None:

@@ -93,8 +93,8 @@ def _difference_hits(divergences: Sequence[Divergence]) -> Hits:
     alike = defaultdict(list)
     for row in divergences:
         if not row.cause and not row.rare:
-            alike[_generic_cause(row)].append(row)
-    for cause, rows in alike.items():
+            alike[_generic_cause(row), row.variant].append(row)
+    for (cause, variant), rows in alike.items():
         first = rows[0]
         other = f"other {first.kind.replace('_', ' ').replace('decoded', 'decoded text')}"
         if cause == slow_differs.id:
@@ -102,5 +102,10 @@ def _difference_hits(divergences: Sequence[Divergence]) -> Hits:
             message = f"In {first.version}, use_fast=False gives {other} for {quoted(first.text)}."
         else:
             rule, rows = output_changed, [row for row in rows if row.other_version == first.other_version]
-            message = f"{first.version} gives {other} than {first.other_version} for {quoted(first.text)}."
-        yield rule, Hit("", message, versions=tuple(row.version for row in rows), cause=cause)
+            message = f"{first.version}{_CALLS[variant]} gives {other} than {first.other_version} "
+            message += f"for {quoted(first.text)}."
+        versions = tuple(row.version for row in rows)
+        yield (
+            rule,
+            Hit("", message, versions=versions, severity="note" if variant == "slow" else None, cause=cause),
+        )

@@ -7,7 +7,6 @@ from tokscan._analysis.folder_classes import find_class
 from tokscan._analysis.folder_loads import loaded
 from tokscan._records import Examination
 
-_LARGEST = 1e30
 _NEVER = "Fast tokenizers never have it, nor does transformers 5."
 
 
@@ -28,7 +27,7 @@ def offers(folder: TokenizerFolder) -> Offers:
         tokenizer_class=folder.class_name and _storable(folder.class_name),
         model_type=folder.model_type and _storable(folder.model_type),
         roles={role: _storable(token.value) for role, token in folder.roles.items()},
-        model_max_length=None if limit is None else max(min(limit, _LARGEST), -_LARGEST),
+        model_max_length=limit if limit is None or abs(limit) < 2**63 else 1e30,
         sentencepiece=folder.sentencepiece,
         remote_code=folder.remote_code is not None,
     )

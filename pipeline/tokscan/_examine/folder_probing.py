@@ -53,7 +53,7 @@ class Trial:
                 replace(self._result(each, skipped, self.variant), conclusive=False) for each in missing
             ]
         else:
-            outcomes = self._probe(missing, slow=False)
+            outcomes = self._probe(missing, self.variant)
             results = [self._result(*pair, self.variant) for pair in outcomes]
             results += self._slow(outcomes) if self.variant == "default" else ()
         return oldest_first([*earlier, *results])
@@ -65,12 +65,12 @@ class Trial:
         unknown = [runtime for runtime, outcome in v4 if outcome.status != "ok" and not outcome.limit_hit]
         return [
             self._result(runtime, outcome, "slow")
-            for runtime, outcome in self._probe(known + unknown, slow=True)
+            for runtime, outcome in self._probe(known + unknown, "slow")
             if _answer(outcome) or (outcome.status != "ok" and runtime in known)
         ]
 
-    def _probe(self, runtimes: Sequence[Runtime], *, slow: bool) -> list[tuple[Runtime, Outcome]]:
-        request = {"texts": [probe.text for probe in self.probes], "slow": slow}
+    def _probe(self, runtimes: Sequence[Runtime], variant: Variant) -> list[tuple[Runtime, Outcome]]:
+        request = {"texts": [probe.text for probe in self.probes], "variant": variant}
         outcomes = self.prober.probe(runtimes, self.files, request) if runtimes else []
         return list(zip(runtimes, outcomes, strict=True))
 

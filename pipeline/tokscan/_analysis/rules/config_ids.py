@@ -60,7 +60,7 @@ def beyond_vocab_size(folder: TokenizerFolder) -> Iterator[Hit]:
     ids = {each.token: each.id for each in folder.declared_ids} | (folder.ids or {})
     if beyond := sorted((number, token) for token, number in ids.items() if number >= rows):
         masks = {"<mask>", "[MASK]", *(token.value for role, token in folder.roles.items() if role == "mask")}
-        listens = "ForCTC" in str(folder.config(MODEL_CONFIG).get("architectures"))
+        listens = any(name.endswith("ForCTC") for name in folder.architectures)
         number, token = beyond[0]
         yield Hit(
             pointer,

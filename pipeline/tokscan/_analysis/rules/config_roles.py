@@ -131,7 +131,7 @@ def role_token_missing(folder: TokenizerFolder) -> Iterator[Hit]:
             where = f", past the model's vocab_size of {rows:,}" if beyond else ""
             yield Hit(
                 token.pointer,
-                f"The {role} token {quoted(token.value)} is not in {TOKENIZER}, so loading appends it{where}.",
+                f"The {role} token {quoted(token.value)} is not in {TOKENIZER}, so loading adds it{where}.",
                 severity="error" if beyond and role == "pad" else None,
                 file=token.file,
             )
@@ -141,8 +141,8 @@ def role_token_missing(folder: TokenizerFolder) -> Iterator[Hit]:
     "role-mismatch",
     title="The files disagree on the eos or bos token",
     explanation="A model that generates stops on the id in `config.json`, while training text ends in the "
-    "tokenizer's token. It is a note if the other id is also a special token, as in many chat models, or if "
-    "the model does not generate.",
+    "tokenizer's token. It is a note if the other id is also a special token, as in many chat models, or "
+    "if the model does not generate.",
     remedy="Make the files name the token that the model was trained with.",
     severity="warning",
     subject="folder",
@@ -176,7 +176,7 @@ def _other_id(folder: TokenizerFolder, role: str, opposite: str) -> Iterator[Hit
         return
     special = {*_special_tokens(folder), *(each.id for each in folder.declared_ids)}
     swapped = opposite in folder.roles and ids.get(folder.roles[opposite].value) in stated
-    generates = _GENERATES.search(str(config.get("architectures") or "CausalLM"))
+    generates = not folder.architectures or any(map(_GENERATES.search, folder.architectures))
     yield Hit(
         f"/{role}_token_id",
         f"{role}_token_id is {', '.join(map(str, stated[:8]))}, but the tokenizer's {role} token, "

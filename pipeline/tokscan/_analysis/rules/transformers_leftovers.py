@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from tokscan._analysis.rule import Hit, rule
+from tokscan._analysis.rule import Hit, Rule, rule
 
 
 def _nothing(_: object) -> Iterable[Hit]:
     return ()
 
 
-load_fails = rule(
+load_fails: Rule[object] = rule(
     "transformers-fails",
     title="AutoTokenizer fails for a reason that no rule knows",
     explanation="It is the library's fault if an earlier release works, and only a note if a later one does. "
@@ -19,7 +19,7 @@ load_fails = rule(
     library="transformers",
 )(_nothing)
 
-conversion_fails = rule(
+conversion_fails: Rule[object] = rule(
     "gguf-conversion-fails",
     title="transformers cannot convert this GGUF tokenizer",
     explanation="The metadata is sound, and `AutoTokenizer` fails on it with `gguf_file`.",
@@ -29,7 +29,7 @@ conversion_fails = rule(
     library="transformers",
 )(_nothing)
 
-untested = rule(
+untested: Rule[object] = rule(
     "transformers-untested",
     title="transformers could not be given a fair try",
     explanation="The load needs an optional package, remote code or a file that tokscan does not fetch, or "
@@ -41,10 +41,11 @@ untested = rule(
     library="transformers",
 )(_nothing)
 
-output_changed = rule(
+output_changed: Rule[object] = rule(
     "transformers-output-differs",
     title="transformers releases give different output",
-    explanation="Two releases both load the tokenizer and disagree on everyday text.",
+    explanation="Two releases both load the tokenizer and disagree on everyday text. Between slow "
+    "tokenizers, it is a note.",
     remedy="Pin the release that the model was trained with. `tokscan bisect` finds where it changed.",
     severity="warning",
     fault="library",
@@ -52,7 +53,7 @@ output_changed = rule(
     library="transformers",
 )(_nothing)
 
-slow_differs = rule(
+slow_differs: Rule[object] = rule(
     "slow-differs-from-fast",
     title="The slow and fast tokenizers give different ids",
     explanation="They are separate programs, and often part ways on odd spaces, control characters and text "

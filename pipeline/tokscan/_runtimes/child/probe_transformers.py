@@ -1,7 +1,7 @@
 """Loads a folder, or the `model.gguf` in it, with `AutoTokenizer` and runs texts through it.
 
 `{"texts": [...]}` answers with `details`, `outputs`, and whether a `slow` variant is worth a try.
-With `"slow": true` it loads that variant, and answers null if there is none.
+With `"variant": "slow"` it loads that variant, and answers null if there is none.
 `{"lines": [...]}` answers with one checksum for each line, 0 where the line failed.
 """
 
@@ -39,7 +39,7 @@ kept_alive: list[Any] = []
 def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> Any:
     # Some releases guess the model from words in the path, so the path must have none.
     os.chdir(folder)
-    variant = "slow" if request.get("slow") else "gguf" if os.path.exists("model.gguf") else "default"
+    variant = request.get("variant") or ("gguf" if os.path.exists("model.gguf") else "default")
     sys.addaudithook(refuse)
     if variant == "gguf":
         lift_torch_gate()
