@@ -34,6 +34,19 @@ def judge(examination: Examination, reference: Sequence[str]) -> tuple[Verdict, 
     return "healthy" if len(works_on) == len(results) else "needs_newer", works_on
 
 
+def judge_other(results: Sequence[Result], findings: Sequence[Finding]) -> Verdict:
+    """Return the verdict on a config, vocabulary or GGUF file, from its results in transformers, if any."""
+    loads = [result for result in results if result.variant != "slow"]
+    tested = [result for result in loads if result.conclusive]
+    if tested and len(tested) == len(loads) and (failure := _failure(tested, [])):
+        return failure
+    if any(finding.severity == "error" and finding.fault == "file" for finding in findings):
+        return "faulty"
+    if len(tested) < len(loads):
+        return "untested"
+    return "healthy" if all(result.status == "ok" for result in tested) else "needs_newer"
+
+
 def _failure(results: list[Result], findings: list[Finding]) -> Verdict | None:
     loads = [result.status == "ok" for result in results]
     if not any(loads):

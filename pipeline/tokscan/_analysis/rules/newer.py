@@ -27,7 +27,10 @@ _FIRST_READ = {
 )
 def newer_component(file: TokenizerFile) -> Iterator[Hit]:
     for step in file.steps:
-        if first := _FIRST_READ.get((step.slot, step.type or "")):
+        first = _FIRST_READ.get((step.slot, step.type or ""))
+        if step.type == "Punctuation" and "behavior" in step.fields:
+            first = "0.11.0"
+        if first:
             yield Hit(
                 f"{step.pointer}/type",
                 f"The {step.type} {step.slot} needs {first} or later.",
@@ -89,7 +92,7 @@ def _skippable(file: TokenizerFile) -> Iterator[tuple[str, str, str]]:
         if step.get("use_regex") is False:
             yield f"{step.pointer}/use_regex", "use_regex: false", "0.12.0"
     if file.document.get("/truncation/direction") == "Left":
-        yield "/truncation/direction", "truncation from the left", "0.11.0"
+        yield "/truncation/direction", "truncation from the left", "0.11.1"
 
 
 @rule(

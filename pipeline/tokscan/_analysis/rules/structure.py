@@ -28,7 +28,8 @@ class _Place(NamedTuple):
 def _objects(file: TokenizerFile) -> Iterator[tuple[str, str, Fields, dict[str, Any]]]:
     for step in file.steps:
         if schema := SETTINGS.get(step.slot) or TYPES.get(step.slot, {}).get(step.type or ""):
-            yield step.type or step.slot, step.pointer, schema, step.fields
+            owner = f"{step.type} model" if step.slot == "model" else step.type or step.slot
+            yield owner, step.pointer, schema, step.fields
     tokens = file.root.get("added_tokens")
     for index, token in enumerate(tokens if isinstance(tokens, list) else ()):
         if isinstance(token, dict):

@@ -49,3 +49,12 @@ unicode_tables: Rule[object] = rule(
     severity="note",
     fault="library",
 )(_nothing)
+
+required_version: Rule[object] = rule(
+    "required-version",
+    title="The file does not work on a required version",
+    explanation="`tokscan check --require` names the releases that must work. One of them fails, or ignores "
+    "an option that the file uses. The other findings say why.",
+    remedy="Mend those findings, or narrow the requirement. `tokscan fix --rule` can respell some files for "
+    "older releases.",
+)(_nothing)

@@ -54,7 +54,6 @@ def _fill_holes(file: TokenizerFile) -> Plan:
     "taken, so an added token lands on another token's id, and an embedding sized by the vocabulary is too "
     "short.",
     remedy="Fill each hole with a placeholder token.",
-    severity="warning",
     repair=Repair(
         kind="changes",
         summary="Fill each hole with the added token that declares its id, or else with a placeholder. "
@@ -78,4 +77,4 @@ def vocabulary_hole(file: TokenizerFile) -> Iterator[Hit]:
         message += (
             f" So {quoted(token.content)} gets the id {file.id_of(token.content)}, not its own {token.id}."
         )
-    yield Hit("/model/vocab", message, severity="error" if moved else "warning", differs=("ids", "decoded"))
+    yield Hit("/model/vocab", message, severity="error" if moved else "note", differs=("ids", "decoded"))

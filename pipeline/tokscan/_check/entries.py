@@ -1,0 +1,105 @@
+"""Turns examinations into one entry for each file read."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from tokscan._analysis.findings import SEVERITIES
+from tokscan._analysis.folder_offers import sp_model_advice
+from tokscan._analysis.repair import CannotRepair
+from tokscan._analysis.rules import RULES
+from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._analysis.verdict import judge_other
+from tokscan._check.report import CheckedFile, Excerpt, TextResult
+from tokscan._corpus import Corpus
+from tokscan._layout import beside
+from tokscan._records import Examination, Finding
+
+_CONTEXT = 40
+_VALUE = re.compile(r'"(?:[^"\\]|\\.)*"?|[-+.\w]+|.?')
+
+
+def entry(repo_id: str, path: str, data: bytes) -> CheckedFile:
+    return CheckedFile(repo_id=repo_id, path=path, sha256=hashlib.sha256(data).hexdigest())
+
+
+def with_findings(file: CheckedFile, findings: Sequence[Finding], data: bytes) -> CheckedFile:
+    """`data` is the file's own content, to quote from."""
+    placed = (finding for finding in findings if file.path_of(finding) == file.path)
+    excerpts = {each: _excerpt(data, each.line, each.column) for each in placed if each.line and each.column}
+    merged = sorted((*file.findings, *findings), key=lambda finding: SEVERITIES.index(finding.severity))
+    return replace(file, findings=tuple(merged), excerpts=file.excerpts | excerpts)
+
+
+def with_runs(file: CheckedFile, examination: Examination, corpus: Corpus | None) -> CheckedFile:
+    return replace(
+        file,
+        results=file.results + examination.results,
+        divergences=file.divergences + examination.divergences,
+        texts=file.texts + tuple(_text_results(examination, corpus) if corpus else ()),
+    )
+
+
+def spread(
+    examination: Examination,
+    host: CheckedFile,
+    others: Sequence[CheckedFile],
+    contents: Mapping[str, bytes],
+    corpus: Corpus | None,
+) -> list[CheckedFile]:
+    """Give each of a folder's findings to the file to change, and all else to the file that stands for it."""
+    paths = {file.path for file in others}
+    findings: dict[str, list[Finding]] = {path: [] for path in (host.path, *paths)}
+    for finding in examination.findings:
+        path = beside(host.path, finding.file or "")
+        findings[path if path in paths else host.path].append(finding)
+    host = replace(with_runs(host, examination, corpus), sp_model=sp_model_advice(examination))
+    return [with_findings(file, findings[file.path], contents[file.path]) for file in (host, *others)]
+
+
+def judged(file: CheckedFile) -> CheckedFile:
+    """Set the verdict of a file that is no `tokenizer.json`."""
+    return replace(file, verdict=judge_other(file.results, file.findings))
+
+
+def unrepairable(file: CheckedFile, data: bytes) -> frozenset[str]:
+    """Return the rules whose repair it would be no use to offer."""
+    repairs = {each.rule: repair for each in file.findings if (repair := RULES[each.rule].repair)}
+    subject = TokenizerFile(data) if repairs else None
+    plans = ((rule, repair.plan(subject)) for rule, repair in repairs.items())
+    return frozenset(rule for rule, plan in plans if isinstance(plan, CannotRepair) or not plan)
+
+
+def _excerpt(data: bytes, line: int, column: int) -> Excerpt:
+    text = data.split(b"\n", line)[line - 1].decode(errors="replace").rstrip("\r")
+    before, rest = text[: column - 1].lstrip(), text[column - 1 : column - 1 + 2 * _CONTEXT + 1]
+    marked = match[0] if (match := _VALUE.match(rest[:_CONTEXT])) else ""
+    after = rest[len(marked) :]
+    return Excerpt(
+        before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:],
+        marked,
+        after if len(after) <= _CONTEXT // 2 else after[: _CONTEXT // 2] + "…",
+    )
+
+
+def _text_results(examination: Examination, corpus: Corpus) -> Iterator[TextResult]:
+    digests = {each.runtime: each.digests for each in examination.corpus_results}
+    first: tuple[str, Sequence[int]] | None = None
+    for result in examination.results:
+        if result.variant == "slow" or result.stage in ("load", "compile") or not result.conclusive:
+            continue
+        found = digests.get(result.runtime) or [0] * len(corpus.lines)
+        first = first or ((result.version, found) if any(found) else None)
+        baseline, expected = first or (result.version, found)
+        lines = list(zip(corpus.numbers, expected, found, strict=True))
+        yield TextResult(
+            library=result.library,
+            version=result.version,
+            baseline=baseline,
+            samples=len(lines),
+            changed=()
+            if examination.random
+            else tuple(n for n, old, new in lines if old and new and old != new),
+            failed=tuple(n for n, _, new in lines if not new),
+        )
