@@ -119,6 +119,11 @@ def test_a_folder_needs_no_tokenizer_json(examine, releases, files):
     ("files", "expected"),
     [
         (folder(tokenizer=b"{}"), ("transformers-refuses-file", "file", V4, V5)),
+        (folder(tokenizer=None), ("vocabulary-missing", "file", V4, V5)),
+        (
+            folder("sentencepiece-model-missing", tokenizer=None),
+            ("sentencepiece-model-missing", "file", V4),
+        ),
         (folder(tokenizer_config=b"{,}"), ("config-unreadable", "file", V4, V5)),
         (folder(tokenizer_config={"padding_side": "top"}), ("transformers-fails", "file", V4, V5)),
         (folder(tokenizer_config={"tokenizer_class": "NoSuchThing"}), ("class-unknown", "file", V4)),

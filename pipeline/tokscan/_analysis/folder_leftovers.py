@@ -10,6 +10,7 @@ import msgspec
 
 from tokscan._analysis.causes import UNICODE_TABLES, error_shape
 from tokscan._analysis.findings import Assessment, Documents, assess
+from tokscan._analysis.folder import Declared
 from tokscan._analysis.rule import LOADING, RUNNING, Failure, Hit, Rule, quoted
 from tokscan._analysis.rules.transformers_leftovers import (
     conversion_fails,
@@ -30,13 +31,14 @@ def assess_loads(
     documents: Documents,
     results: Sequence[Result],
     divergences: Sequence[Divergence],
-    file: str | None = None,
+    place: Declared | None = None,
 ) -> Assessment:
-    """Like `assess`, but every failure and divergence ends with a cause. New findings are put on `file`."""
+    """Like `assess`, but every failure and divergence ends with a cause. New findings point at `place`."""
     first = assess(hits, documents, results, divergences)
     leftovers = [*_failure_hits(first.results), *_difference_hits(first.divergences)]
-    placed = [(rule, replace(hit, file=file)) for rule, hit in leftovers]
-    final = assess([*hits, *placed], documents, results, divergences) if placed else first
+    if place:
+        leftovers = [(rule, replace(hit, file=place.file, pointer=place.pointer)) for rule, hit in leftovers]
+    final = assess([*hits, *leftovers], documents, results, divergences) if leftovers else first
     rows = (msgspec.structs.replace(row, cause=row.cause or _generic_cause(row)) for row in final.divergences)
     return final._replace(divergences=tuple(rows))
 

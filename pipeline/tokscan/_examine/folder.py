@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 
 from tokscan._analysis.findings import detect
-from tokscan._analysis.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._analysis.folder import TokenizerFolder
 from tokscan._analysis.folder_leftovers import assess_loads
 from tokscan._analysis.folder_loads import compare_folder
 from tokscan._analysis.folder_offers import offers
@@ -45,7 +45,7 @@ def examine_folder(
         folder.documents,
         results,
         folder.divergences,
-        TOKENIZER_CONFIG if TOKENIZER_CONFIG in files else None,
+        folder.declared_class,
     )
     fast = [result for result in results if result.variant == "default"]
     return Examination(

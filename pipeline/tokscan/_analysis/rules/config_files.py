@@ -96,19 +96,42 @@ def sentencepiece_missing(folder: TokenizerFolder) -> Iterator[Hit]:
     if not known or not needed or needed in folder.present or kind_of(needed) is None:
         return
     fast_works = TOKENIZER in folder.present and known.fast
+    severity: Severity = "warning" if fast_works else "error"
+    effect = "so there is no slow tokenizer and no sp_model" if fast_works else "so it has no vocabulary"
     # A byte-level tokenizer never had such a file, and a class declared with `Fast` never reads it.
     if fast_works and (name.endswith("Fast") or (folder.tokenizer and folder.tokenizer.byte_level)):
-        severity: Severity = "note"
-    else:
-        severity = "warning" if fast_works else "error"
-    effect = "so there is no slow tokenizer and no sp_model" if fast_works else "so it has no vocabulary"
+        severity = "note"
+    if folder.sentencepiece:
+        effect = f"and not every release takes {folder.sentencepiece} in its place"
+    harmless = severity == "note" or folder.sentencepiece
     declared = folder.declared_class
     yield Hit(
         declared.pointer if declared else "/model_type",
         f"{name.removesuffix('Fast')} reads {needed}, which is not there, {effect}.",
         V4 if fast_works else EVERY_RELEASE,
-        Failure(_NO_VOCABULARY, certain=False, otherwise="note" if severity == "note" else "warning"),
+        Failure(_NO_VOCABULARY, certain=False, otherwise="note" if harmless else "warning"),
         severity=severity,
         remedy=f"Rename {folder.sentencepiece} to {needed}." if folder.sentencepiece else None,
         file=declared.file if declared else MODEL_CONFIG,
     )
+
+
+@rule(
+    "vocabulary-missing",
+    title="The folder has a tokenizer's config and no vocabulary",
+    explanation="transformers 4 fails. transformers 5 may load a tokenizer that knows only its special "
+    "tokens, and raise nothing. It is an error once a real load fails.",
+    remedy=f"Upload `{TOKENIZER}`, or remove the tokenizer's config if the tokenizer lives elsewhere.",
+    subject="folder",
+    library="transformers",
+)
+def vocabulary_missing(folder: TokenizerFolder) -> Iterator[Hit]:
+    known = None if folder.remote_code or folder.unread_files else find_class(folder.class_name)
+    vocabularies = {kind_of(name) for name in folder.present} - {"config", None}
+    if known and known.files and not known.sentencepiece and not vocabularies:
+        yield Hit(
+            "",
+            f"{folder.class_name} needs a vocabulary, and there is no {TOKENIZER} or other file with one.",
+            fails=Failure(certain=False, otherwise="warning"),
+            file=TOKENIZER_CONFIG,
+        )
