@@ -53,7 +53,24 @@ class Document:
 
     def position(self, pointer: str) -> tuple[int, int]:
         """Return the line and column of the value, or of its nearest parent if it is missing."""
-        return self.position_at(self.spans.nearest(pointer).start if pointer else 0)
+        keys = split(pointer)
+        # Looking for a key that is known to be missing would mean reading the whole vocabulary.
+        parent = self.get(pointer.rpartition("/")[0])
+        if keys and self.complete and isinstance(parent, dict) and keys[-1] not in parent:
+            keys.pop()
+        return self.position_at(self.spans.start_of(keys) if pointer else 0)
+
+    def member_at(self, line: int, column: int) -> str | None:
+        """Return the top-level key in or after whose value a position lies, with the column in bytes."""
+        lines = re.compile(rb"(?:[^\n]*+\n){%d}+" % min(max(line - 1, 0), len(self.data))).match(self.data)
+        offset = (lines.end() if lines else len(self.data)) + column
+        found, last = None, next(reversed(self.root), None) if self.complete else None
+        for name, key_start, _ in self.spans.openings(self.spans.start_of([])):
+            if key_start >= offset:
+                break
+            if (found := name) == last:
+                break
+        return found
 
     def position_at(self, offset: int) -> tuple[int, int]:
         """Both count from 1, and the column counts characters, as editors do."""

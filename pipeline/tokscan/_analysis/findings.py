@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
+from operator import eq
 from typing import Any, NamedTuple, get_args
 
 from msgspec.structs import replace
 
 from tokscan._analysis.document import Document
-from tokscan._analysis.rule import Failure, Hit, Rule, SubjectKind
+from tokscan._analysis.rule import EVERY_RELEASE, Failure, Hit, Rule, SubjectKind
 from tokscan._analysis.rules import RULES
 from tokscan._analysis.spans import split
+from tokscan._analysis.tokenizer_file import Culprit
 from tokscan._records import Divergence, Finding, Result, Severity, Stage
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -33,8 +34,14 @@ class Assessment(NamedTuple):
     """With `cause` set on each that a finding explains."""
 
 
-@dataclass(frozen=True)
-class _Upheld:
+class _Evidence(NamedTuple):
+    documents: Documents
+    results: Sequence[Result]
+    divergences: Sequence[Divergence]
+    culprits: Sequence[Culprit]
+
+
+class _Upheld(NamedTuple):
     finding: Finding
     results: list[Result]
     divergences: list[Divergence]
@@ -51,8 +58,10 @@ def assess(
     documents: Documents,
     results: Sequence[Result] = (),
     divergences: Sequence[Divergence] = (),
+    culprits: Sequence[Culprit] = (),
 ) -> Assessment:
-    upheld = [each for rule, hit in hits for each in _uphold(rule, hit, documents, results, divergences)]
+    evidence = _Evidence(documents, results, divergences, culprits)
+    upheld = [each for rule, hit in hits for each in _uphold(rule, hit, evidence)]
     upheld.sort(key=lambda each: _rank(each.finding))
     # Reversed, so that the gravest claim is the one that stays.
     claims = {row: each.finding.cause for each in upheld[::-1] for row in (*each.results, *each.divergences)}
@@ -67,13 +76,8 @@ def _rank(finding: Finding) -> tuple[int, str, int, int]:
     return SEVERITIES.index(finding.severity), finding.file or "", finding.line or 0, finding.column or 0
 
 
-def _uphold(
-    rule: Rule[Any],
-    hit: Hit,
-    documents: Documents,
-    results: Sequence[Result],
-    divergences: Sequence[Divergence],
-) -> Iterator[_Upheld]:
+def _uphold(rule: Rule[Any], hit: Hit, evidence: _Evidence) -> Iterator[_Upheld]:
+    documents, results, divergences, culprits = evidence
     tested = [result for result in results if result.library == (hit.library or rule.library)]
     inside = [
         r for r in tested if r.release in hit.releases and (not hit.versions or r.version in hit.versions)
@@ -82,7 +86,10 @@ def _uphold(
     explained = _explained(hit, {result.version for result in inside}, divergences)
     claimed: list[Result] = []
     if hit.fails:
-        claimed = [result for result in inside if _agrees(hit, hit.fails, result, document)]
+        traced = _traced_here(hit, hit.fails, culprits)
+        claimed = [
+            result for result in inside if result in traced or _agrees(hit, hit.fails, result, document)
+        ]
         affected = _affected(hit.fails, inside, claimed)
         if not affected and hit.fails.otherwise:
             severity, affected = hit.fails.otherwise, inside
@@ -100,6 +107,14 @@ def _uphold(
     yield _Upheld(_finding(rule, hit, severity, affected, document), claimed, explained)
 
 
+def _traced_here(hit: Hit, failure: Failure, culprits: Sequence[Culprit]) -> list[Result]:
+    """Where a release points at a proven fault, the wording of its error no longer matters."""
+    here = split(hit.pointer)
+    near = (each for each in culprits if each.pointer and all(map(eq, split(each.pointer), here)))
+    results = (result for each in near for result in each.results if result.stage in failure.stages)
+    return list(results) if failure.certain and here else []
+
+
 def _agrees(hit: Hit, failure: Failure, result: Result, document: Document | None) -> bool:
     if result.stage not in failure.stages or not re.search(failure.error, result.error or ""):
         return False
@@ -115,11 +130,7 @@ def blamed_member(result: Result, document: Document) -> str | None:
     position = _POSITION.search(result.error or "")
     if not position or result.library != "tokenizers":
         return None
-    lines = document.data.split(b"\n", int(position[1]) - 1)
-    offset = len(document.data) - len(lines[-1]) + int(position[2])
-    members = document.spans.children(document.spans.nearest("")).items()
-    begun = [(span.key_start, key) for key, span in members if span.key_start < offset]
-    return max(begun)[1] if begun else None
+    return document.member_at(int(position[1]), int(position[2]))
 
 
 def _affected(failure: Failure, inside: list[Result], claimed: list[Result]) -> list[Result]:
@@ -130,13 +141,10 @@ def _affected(failure: Failure, inside: list[Result], claimed: list[Result]) -> 
 
 
 def _explained(hit: Hit, inside: set[str], divergences: Sequence[Divergence]) -> list[Divergence]:
-    return [
-        row
-        for row in divergences
-        if row.kind in hit.differs
-        and not row.rare
-        and (row.version in inside) != (row.other_version in inside)
-    ]
+    rows = [row for row in divergences if row.kind in hit.differs and not row.rare]
+    if hit.releases == EVERY_RELEASE and not hit.versions:
+        return rows
+    return [row for row in rows if (row.version in inside) != (row.other_version in inside)]
 
 
 def _finding(

@@ -25,9 +25,10 @@ class Merges:
     def __init__(self, model: Step, vocabulary: Vocabulary) -> None:
         self._ids = vocabulary.ids
         prefix, suffix = model.get("continuing_subword_prefix"), model.get("end_of_word_suffix")
-        self._prefix = prefix if isinstance(prefix, str) and vocabulary.starting_with(prefix) else ""
         self._suffix = suffix if isinstance(suffix, str) else ""
         self.entries = _entries(model.get("merges"))
+        self._prefix = prefix if isinstance(prefix, str) and self._continues(prefix) else ""
+        self.prefix_unused = bool(prefix) and not self._prefix
         self.spaced: list[int] = []
         """The string merges that hold more than one space."""
         self.malformed: list[int] = []
@@ -59,6 +60,16 @@ class Merges:
             ranks.setdefault(fits[0], index)
             newest = max(newest, self._ids[self._joined(fits[0])])
         return pairs
+
+    def _continues(self, prefix: str) -> bool:
+        """Where a prefix is in use, the second token of every merge has it. A few may have it by chance."""
+        seconds = (
+            entry.partition(" ")[2:] if isinstance(entry, str) else entry for entry in self.entries[:1000]
+        )
+        marked = [
+            str(each[-1]).startswith(prefix) for each in seconds if isinstance(each, list | tuple) and each
+        ]
+        return 2 * sum(marked) >= len(marked)
 
     def _check(self, index: int, entry: Any) -> None:
         if isinstance(entry, str) and entry.startswith(HEADER):

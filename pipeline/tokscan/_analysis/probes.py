@@ -48,6 +48,8 @@ _RARE = (
 )
 _ADDED_TOKENS = 6
 _MAX_TOKEN = 100
+_MAX_WORDS = 20_000
+_MAX_SHOWN = 10_000
 # Raise this when the texts made from a file, or the outputs that a probe records, change.
 _REVISION = 1
 
@@ -56,7 +58,7 @@ PROBE_SET = hashlib.sha256(msgspec.json.encode([_REVISION, _EVERYDAY, _LONG, _RA
 
 def probes_for(file: TokenizerFile | None = None) -> list[Probe]:
     """The same bytes always get the same probes. With no file, return just the fixed ones."""
-    own = [*_added_in_context(file), *vocabulary_texts(file)] if file else []
+    own = [*_added_in_context(file), *vocabulary_texts(file), *_overflowing(file)] if file else []
     return [
         *(Probe(text) for text in (*_EVERYDAY, _LONG)),
         *(Probe(text, rare=not _settled(text)) for text in own),
@@ -76,7 +78,15 @@ def vocabulary_texts(file: TokenizerFile, tokens: list[str] | None = None) -> li
 
 def shown(text: Text) -> str:
     """Return a probe's text as records hold it: a pair as a JSON array."""
-    return text if isinstance(text, str) else msgspec.json.encode(text).decode()
+    return (text if isinstance(text, str) else msgspec.json.encode(text).decode())[:_MAX_SHOWN]
+
+
+def _overflowing(file: TokenizerFile) -> list[str]:
+    """A stride comes into play only on a text that is long enough to be cut."""
+    stride, length = file.document.get("/truncation/stride"), file.document.get("/truncation/max_length")
+    if type(stride) is not int or type(length) is not int or not stride > 0 or not 0 < length <= _MAX_WORDS:
+        return []
+    return ["a b " * (length // 2 + 1)]
 
 
 def _added_in_context(file: TokenizerFile) -> list[str]:

@@ -65,7 +65,7 @@ class Hit:
     fails: Failure | None = None
     """None for a fault that raises nothing."""
     differs: tuple[OutputKind, ...] = ()
-    """The divergences that it explains, between a release inside `releases` and one outside."""
+    """The divergences that it explains, across the edge of `releases` if that has one."""
     versions: tuple[str, ...] | None = None
     """Narrows it to these tested versions."""
     severity: Severity | None = None

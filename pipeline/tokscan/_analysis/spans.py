@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -39,6 +39,7 @@ class Spans:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._children: dict[int, dict[str, Span]] = {}
+        self._last = -1, -1
         start = self._skip(_LEAD, 0)
         self._root = Span(start, len(data), start)
 
@@ -61,19 +62,31 @@ class Spans:
 
     def members(self, span: Span) -> Iterator[tuple[str, Span]]:
         """Like `children`, but lazy, and with every member of a repeated key."""
-        data, opener = self._data, self._data[span.start : span.start + 1]
+        return ((name, Span(start, self._end_of(start), at)) for name, at, start in self.openings(span.start))
+
+    def openings(self, container: int) -> Iterator[tuple[str, int, int]]:
+        """Yield each member's name and where its key and value start, before skipping a value that may be huge."""
+        data, opener = self._data, self._data[container : container + 1]
         if opener not in (b"{", b"["):
             return
-        at, index = self._skip(_GAP, span.start + 1), 0
+        at, index = self._skip(_GAP, container + 1), 0
         while at < len(data) and data[at] not in b"]}":
             name, start = str(index), at
             if opener == b"{":
                 if not (key := _KEY.match(data, at)):
                     return
                 name, start = _key_text(key[1]), key.end()
-            end = self._end_of(start)
-            yield name, Span(start, end, at)
-            at, index = self._skip(_GAP, end), index + 1
+            yield name, at, start
+            at, index = self._skip(_GAP, self._end_of(start)), index + 1
+
+    def start_of(self, keys: Sequence[str]) -> int:
+        """Like `nearest(...).start`, but stops at the first member with each key, and so reads no further."""
+        at = self._root.start
+        for key in keys:
+            if (start := next((start for name, _, start in self.openings(at) if name == key), None)) is None:
+                break
+            at = start
+        return at
 
     def pointer_at(self, offset: int, depth: int = 8) -> str:
         """Return the pointer, of at most `depth` keys, to the innermost value around this byte."""
@@ -97,6 +110,11 @@ class Spans:
 
     def _end_of(self, start: int) -> int:
         """A value that never ends runs to the end of the file."""
+        if start != self._last[0]:
+            self._last = start, self._measure(start)
+        return self._last[1]
+
+    def _measure(self, start: int) -> int:
         data = self._data
         if simple := _SIMPLE.match(data, start):
             return simple.end()

@@ -25,11 +25,15 @@ def examine_file(
     *,
     earlier: Examination | None = None,
     corpus: Corpus | None = None,
+    probes: list[Probe] | None = None,
 ) -> Examination:
-    """Probe the runtimes that `earlier` has no result for, and explain all the results together."""
+    """Probe the runtimes that `earlier` has no result for, and explain all the results together.
+
+    `probes` replaces the probe set, for results that are not stored.
+    """
     earlier = earlier or Examination()
     file = TokenizerFile(data)
-    probes = probes_for(file)
+    probes = probes_for(file) if probes is None else probes
     file.results = results = _probe(data, probes, prober, runtimes, earlier.results)
     divergences = _compare(file, probes, earlier)
     documents: Documents = {None: file.document}
@@ -40,9 +44,9 @@ def examine_file(
     if unclaimed := [r for r in results if r.status != "ok" and r.conclusive and r.version not in claimed]:
         file.culprits = locate(file, unclaimed, probes, prober, runtimes, earlier.findings)
         hits = detect("file", file)
-        assessment = assess(hits, documents, results, divergences)
+        assessment = assess(hits, documents, results, divergences, file.culprits)
     if leftovers := list(leftover_hits(file, assessment.results, assessment.divergences)):
-        assessment = assess([*hits, *leftovers], documents, results, divergences)
+        assessment = assess([*hits, *leftovers], documents, results, divergences, file.culprits)
 
     return Examination(
         results=assessment.results,

@@ -121,7 +121,7 @@ def _as_strings(file: TokenizerFile) -> Plan:
     repair=Repair(kind="backport", summary="Write each merge as one string.", plan=_as_strings),
 )
 def as_pairs(file: TokenizerFile) -> Iterator[Hit]:
-    if file.model.type == "BPE" and merges_form(file.model) == "pairs":
+    if file.model.type == "BPE" and merges_form(file.model) == "pairs" and not file.format_2:
         message = "Merges written as pairs need 0.20.0 or later."
         yield Hit("/model/merges", message, Releases(until="0.20.0"), Failure("untagged enum"))
 
@@ -132,7 +132,7 @@ def _clear_prefix(file: TokenizerFile) -> Plan:
 
 @rule(
     "subword-prefix-unused",
-    title="BPE declares a subword prefix that no token has",
+    title="BPE declares a subword prefix that it does not use",
     explanation="The loader cuts the prefix's length off the second token of each merge, and fails or panics "
     "where the prefix is not there.",
     remedy="Set `continuing_subword_prefix` to `null`.",
@@ -146,9 +146,11 @@ def prefix_unused(file: TokenizerFile) -> Iterator[Hit]:
     prefix = file.model.get("continuing_subword_prefix")
     if file.model.type != "BPE" or not prefix or not isinstance(prefix, str) or not file.vocabulary:
         return
-    if not file.vocabulary.starting_with(prefix):
+    if not file.vocabulary.starting_with(prefix) or (
+        (merges := suspect_merges(file)) and merges.prefix_unused
+    ):
         yield Hit(
             "/model/continuing_subword_prefix",
-            f"No token starts with the prefix {quoted(prefix)}.",
+            f"The vocabulary and the merges do not use the prefix {quoted(prefix)}.",
             fails=Failure(f"{_BAD_MERGE}|byte index|slice index|range start", otherwise="warning"),
         )

@@ -51,8 +51,7 @@ def _fill_holes(file: TokenizerFile) -> Plan:
     "vocabulary-hole",
     title="The vocabulary skips an id",
     explanation="The library takes the number of entries for the next free id. With a hole, that id is "
-    "taken, so an added token lands on another token's id, and an embedding sized by the vocabulary is too "
-    "short.",
+    "taken, so an added token lands on another token's id. If no added token is moved, it is a note.",
     remedy="Fill each hole with a placeholder token.",
     repair=Repair(
         kind="changes",
@@ -72,9 +71,9 @@ def vocabulary_hole(file: TokenizerFile) -> Iterator[Hit]:
         for t in file.added_tokens
         if t.content not in vocabulary and file.id_of(t.content) not in (t.id, None)
     ]
-    if moved:
-        token = moved[0]
-        message += (
-            f" So {quoted(token.content)} gets the id {file.id_of(token.content)}, not its own {token.id}."
-        )
-    yield Hit("/model/vocab", message, severity="error" if moved else "note", differs=("ids", "decoded"))
+    if not moved:
+        yield Hit("/model/vocab", message, severity="note")
+        return
+    token = moved[0]
+    message += f" So {quoted(token.content)} gets the id {file.id_of(token.content)}, not its own {token.id}."
+    yield Hit("/model/vocab", message, differs=("ids", "decoded"))
