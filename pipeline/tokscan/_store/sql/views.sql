@@ -1,4 +1,4 @@
--- The views. docs/store.md describes every column.
+-- The views. docs/views.md describes every column.
 
 CREATE OR REPLACE VIEW repos AS
 SELECT repo_id, source, revision, downloads, private, gated, base_model, last_modified, status, error
@@ -34,7 +34,9 @@ SELECT content, slot, type, pointer, options::JSON AS options
 FROM stored.components;
 
 CREATE OR REPLACE VIEW content_findings AS
-SELECT content, rule, severity, fault, library, versions, file, pointer, line, "column", message, remedy, cause
+SELECT
+    content, rule, severity, fault, library, versions, file, pointer, line, "column", message, remedy, cause,
+    since, until
 FROM stored.findings;
 
 CREATE OR REPLACE VIEW content_divergences AS
@@ -47,6 +49,68 @@ CREATE OR REPLACE VIEW content_corpus_results AS
 SELECT content, library, version, corpus, digests
 FROM stored.corpus_results
 JOIN stored.runtimes USING (library, runtime);
+
+-- A slow tokenizer is the caller's choice, so it does not decide whether a model works.
+CREATE OR REPLACE VIEW content_outcomes AS
+SELECT
+    content, library, version,
+    CASE
+        WHEN status <> 'ok' THEN 'fails'
+        WHEN library = 'tokenizers' AND version IN ignoring THEN 'ignores'
+        ELSE 'works'
+    END AS outcome,
+    cause
+FROM content_results
+LEFT JOIN (
+    SELECT
+        content,
+        [v FOR v IN tested_on IF v IN reference AND v NOT IN works_on AND v NOT IN fails_on] AS ignoring
+    FROM stored.contents
+    WHERE kind = 'file' AND len(ignoring) > 0
+) USING (content)
+WHERE conclusive AND variant <> 'slow';
+
+CREATE OR REPLACE VIEW content_problems AS
+WITH failures AS MATERIALIZED (
+    SELECT
+        content, library, cause, 'fails' AS effect, list(DISTINCT version) AS versions, min(error) AS detail
+    FROM content_results
+    WHERE status <> 'ok' AND conclusive AND variant <> 'slow'
+    GROUP BY content, library, cause
+), failing AS (
+    SELECT content, library, flatten(list(versions)) AS fails_on FROM failures GROUP BY content, library
+), silent AS (
+    SELECT
+        content, library, cause,
+        if(severity = 'error' AND fault = 'file', 'faulty', 'differs') AS effect,
+        [v FOR v IN versions IF v NOT IN coalesce(fails_on, [])] AS working,
+        message
+    FROM content_findings
+    LEFT JOIN failing USING (content, library)
+    LEFT JOIN (
+        SELECT DISTINCT content, cause, true AS diverges FROM content_divergences WHERE NOT rare AND kind <> 'offsets'
+    ) USING (content, cause)
+    WHERE (severity = 'error' OR diverges) AND (len(working) > 0 OR len(versions) = 0)
+)
+FROM failures
+UNION ALL
+SELECT content, library, cause, effect, list_distinct(flatten(list(working))), min(message)
+FROM silent
+GROUP BY content, library, cause, effect;
+
+-- Ordered text is slow to build, so it is built once for each distinct pipeline.
+CREATE OR REPLACE VIEW content_pipelines AS
+WITH keyed AS MATERIALIZED (
+    SELECT content, sum(hash(concat(pointer, ' ', type))) AS key FROM stored.components GROUP BY content
+), slots AS (
+    SELECT key, min(seq) AS seq, slot || ': ' || string_agg(coalesce(type, '?'), ' ' ORDER BY seq) AS steps
+    FROM stored.components
+    JOIN (SELECT key, min(content) AS content FROM keyed GROUP BY key) USING (content)
+    GROUP BY key, slot
+)
+SELECT content, pipeline
+FROM keyed
+JOIN (SELECT key, string_agg(replace(steps, ': ?', ''), '; ' ORDER BY seq) AS pipeline FROM slots GROUP BY key) USING (key);
 
 -- Where each content is found.
 
@@ -105,6 +169,57 @@ SELECT
         ELSE 'vocabulary'
     END AS kind
 FROM others;
+
+-- A repo that a listing once showed, and no longer does, is gone and not unread.
+CREATE OR REPLACE MACRO stored.unread(status, last_modified, files) AS
+    status NOT IN ('ok', 'no_tokenizer') AND len(files) = 0 AND (last_modified IS NULL OR status = 'disabled');
+
+CREATE OR REPLACE VIEW unread_repos AS
+SELECT repo_id, downloads, status, error FROM stored.repos WHERE stored.unread(status, last_modified, files);
+
+CREATE OR REPLACE VIEW transformers_cases AS
+WITH tried AS (
+    SELECT repo_id, path, downloads, content, coalesce(status, 'scanned') AS status, error
+    FROM attachments
+    LEFT JOIN (FROM repo_files WHERE status <> 'scanned') USING (repo_id, path, downloads)
+    WHERE attachments.kind <> 'configs'
+)
+FROM tried
+UNION ALL
+SELECT repo_id, path, downloads, NULL, status, error FROM files ANTI JOIN tried USING (repo_id, path)
+UNION ALL
+SELECT repo_id, path, downloads, NULL, status, error
+FROM repo_files ANTI JOIN tried USING (repo_id, path)
+WHERE status <> 'scanned' AND (kind = 'gguf' OR repo_id NOT IN (SELECT repo_id FROM subjects))
+UNION ALL
+SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos;
+
+-- Repos that hold the same contents form a group. Summing over distinct groups counts each repo once,
+-- at the cost of the distinct files and not of the Hub.
+CREATE OR REPLACE VIEW repo_groups AS
+WITH groups AS (
+    SELECT
+        if(unread, [NULL], [entry.content_id FOR entry IN files]) AS file_ids,
+        attachments AS attached,
+        count(*) AS repos,
+        sum(downloads)::BIGINT AS downloads,
+        min((-downloads, repo_id)) AS top
+    FROM (SELECT *, stored.unread(status, last_modified, files) AS unread FROM stored.repos)
+    WHERE unread OR len(files) > 0 OR len(attachments) > 0
+    GROUP BY file_ids, attached
+), members AS (
+    SELECT
+        hash(file_ids, attached) AS group_id, repos, downloads, top[2] AS top_repo, -top[1] AS top_downloads,
+        unnest(
+            [{kind: 'file', content_id: id, content: NULL::VARCHAR} FOR id IN file_ids]
+            || [{kind: item.kind, content_id: item.content_id, content: item.content} FOR item IN attached]
+        ) AS member
+    FROM groups
+)
+SELECT
+    group_id, coalesce(member.content, sha256) AS content, member.kind AS kind,
+    repos, downloads, top_repo, top_downloads
+FROM members LEFT JOIN stored.blobs ON blobs.content_id = member.content_id;
 
 -- One row for each repo and path.
 
@@ -176,4 +291,4 @@ CREATE OR REPLACE VIEW file_history AS SELECT * EXCLUDE (seq) FROM stored.histor
 
 CREATE OR REPLACE VIEW trend AS SELECT * EXCLUDE (seq) FROM stored.trend;
 
-CREATE OR REPLACE VIEW pull_requests AS SELECT * EXCLUDE (seq, key) FROM stored.pull_requests;
+CREATE OR REPLACE VIEW pull_requests AS SELECT * EXCLUDE (seq, key) FROM stored.pull_requests WHERE state <> 'withdrawn';

@@ -1,0 +1,95 @@
+"""Times the stock queries and the report on a generated store the size of the Hub.
+
+    python benchmarks/large_store.py FOLDER [QUERY...]
+
+The store is made in FOLDER once, and kept. Each figure comes from a process of its own, and covers opening
+the store and fetching every row, but not starting Python.
+"""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from tokscan._report import write_report
+from tokscan._settings import DEFAULT_VERSIONS
+from tokscan._store import Writer, connect
+from tokscan._store.compaction import compact
+from tokscan._store.queries import run_query, stock_queries
+
+SIZE = {"repos": 3_300_000, "files": 1_200_000, "distinct": 150_000}
+# History is made from the `files` view, so it comes after what that reads.
+_TABLES = (
+    *("runtimes", "repos", "blobs", "contents", "results", "components"),
+    *("findings", "divergences", "runs", "history", "trend"),
+)
+_ARGUMENTS = {
+    "component-users": {"type": "Type2", "option": "byte_fallback"},
+    "deprecation": {"type": "Type2", "option": "byte_fallback"},
+    "diff": {"baseline": "0.23.3", "candidate": "1.0.0"},
+}
+
+
+def generate(store: Path, size: dict[str, int] = SIZE) -> None:
+    with Writer(store) as writer:
+        writer.manifest.reference = DEFAULT_VERSIONS
+        writer.sql.execute("SET memory_limit = '3GB'")
+        for name, count in size.items():
+            writer.sql.execute(f'SET VARIABLE "{name}" = {count}')
+        writer.sql.execute(Path(__file__).with_suffix(".sql").read_text())
+        for table in _TABLES:
+            every_column = f"SELECT * EXCLUDE (seq) FROM stored.{table} LIMIT 0"
+            writer.add_query(table, f"({every_column}) UNION ALL BY NAME FROM made.{table}")
+        compact(writer)
+
+
+def measure(folder: Path, only: Sequence[str] = ()) -> dict[str, Any]:
+    """Return `queries` (figures by name), `report`, and the worst of them under names of their own."""
+    store = folder / "large-store"
+    if not store.exists():
+        draft = folder / f"large-store-{time.time_ns()}"
+        _in_new_process(generate, draft)
+        draft.rename(store)
+    figures = {name: _in_new_process(_time, store, name) for name in only or (*stock_queries(), "report")}
+    everything = list(figures.values())
+    report = figures.pop("report", None)
+    slowest = max(figures, key=lambda name: figures[name]["seconds"], default=None)
+    return {
+        "queries": figures,
+        "report": report,
+        "slowest_query": slowest,
+        "slowest_query_seconds": slowest and figures[slowest]["seconds"],
+        "report_seconds": report and report["seconds"],
+        "peak_memory_bytes": max(each["peak_memory_bytes"] for each in everything),
+    }
+
+
+def _in_new_process(function: Any, *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _time(store: Path, name: str) -> dict[str, float]:
+    started, cpu = time.perf_counter(), time.process_time()
+    if name == "report":
+        made = {"html_bytes": write_report(store, store.with_name("large-report")).stat().st_size}
+    else:
+        connection = connect(store)
+        made = {"rows": sum(map(len, run_query(connection, name, _ARGUMENTS.get(name, {}))))}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return made | {
+        "seconds": round(time.perf_counter() - started, 2),
+        "cpu_seconds": round(time.process_time() - cpu, 2),
+        "peak_memory_bytes": peak,
+    }
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    print(json.dumps(measure(Path(sys.argv[1]), sys.argv[2:]), indent=2))

@@ -1,0 +1,56 @@
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tokscan._cli import options
+from tokscan._cli.output import emit_batches
+from tokscan._cli.selection import public, selection_of
+
+log = logging.getLogger(__name__)
+
+
+@click.command("changes")
+@options.store
+@click.option(
+    "--since",
+    metavar="WHEN",
+    help="A run's id, a date or time in UTC, or an age such as 7d.  [default: the run before the last]",
+)
+@click.option(
+    "--threshold",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Exit 1 if the newly broken repos have more than N downloads together.  [default: 0]",
+)
+@public
+@options.selectors
+@options.output_format("table", "markdown", "json", "csv")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    store: Path,
+    since: str | None,
+    threshold: int,
+    public: bool,
+    output: str,
+    **selectors: Any,
+) -> None:
+    """Show what is newly broken, and whether a new release, a changed file or a new repo did it.
+
+    `tokscan query changes` also lists what was fixed, added and removed.
+    """
+    from tokscan._diff import find_changes
+
+    changes = find_changes(store, since, selection=selection_of((), **selectors), public=public)
+    if output in ("json", "csv"):
+        emit_batches(changes.rows(), output, None)
+    else:
+        click.echo(changes.as_markdown() if output == "markdown" else changes.as_text())
+    if changes.broken.downloads > threshold:
+        downloads = f"{changes.broken.downloads:,}"
+        log.info("The newly broken repos have %s downloads, more than --threshold %s.", downloads, threshold)
+        ctx.exit(1)

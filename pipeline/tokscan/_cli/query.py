@@ -1,0 +1,102 @@
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from tokscan._cli import options
+from tokscan._cli.output import emit_batches, print_rows
+from tokscan._cli.selection import selection_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+log = logging.getLogger(__name__)
+
+_TABLE_ROWS = 100
+
+
+@click.command("query")
+@click.argument("name", required=False)
+@click.argument("parameters", nargs=-1, metavar="[KEY=VALUE]...")
+@options.store
+@options.selectors
+@options.rows_output
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help=f"Print only the first N rows; 0 is all.  [default: {_TABLE_ROWS} for a table, else all]",
+)
+@click.option("--show", is_flag=True, help="Print the query's description and SQL, and do not run it.")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    name: str | None,
+    parameters: tuple[str, ...],
+    store: Path,
+    output: str,
+    out: Path | None,
+    limit: int | None,
+    show: bool,
+    **selectors: Any,
+) -> None:
+    """Run a stock query, or without NAME, list them.
+
+    For example: tokscan query affected version=1.0.0
+    """
+    from tokscan._store import connect
+    from tokscan._store.queries import run_query, stock_query
+    from tokscan._store.scope import narrow
+
+    if name is None:
+        return _list_queries(output)
+    query = stock_query(name)
+    if show:
+        return click.echo(query.sql, nl=False)
+    if ctx.get_parameter_source("output") is ParameterSource.DEFAULT and not _names_format(out):
+        output = query.output
+    if limit is None and output == "table" and out is None:
+        limit = _TABLE_ROWS
+    connection = connect(store)
+    narrow(connection, selection_of((), **selectors))
+    rows = run_query(connection, name, dict(map(_pair, parameters)))
+    emit_batches(_first(rows, limit) if limit else rows, output, out)
+
+
+def _list_queries(output: str) -> None:
+    from tokscan._store.queries import stock_queries
+
+    if output == "parquet":
+        raise click.UsageError("Name the query to write as Parquet.")
+    queries = stock_queries().values()
+    rows = ((each.name, each.question, [parameter.name for parameter in each.parameters]) for each in queries)
+    print_rows(("name", "question", "parameters"), rows, output)
+
+
+def _names_format(out: Path | None) -> bool:
+    return out is not None and out.suffix in (".json", ".csv", ".parquet")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not key or not value:
+        raise click.UsageError(f"Write the parameter {text!r} as KEY=VALUE, such as version=1.0.0.")
+    return key.strip(), value
+
+
+def _first(rows: "pa.RecordBatchReader", limit: int) -> "pa.RecordBatchReader":
+    import pyarrow as pa
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        left = limit
+        for batch in rows:
+            yield batch.slice(0, left)
+            if (left := left - len(batch)) < 0:
+                log.info("There are more than these %s rows. --limit 0 prints all.", f"{limit:,}")
+                return
+
+    return pa.RecordBatchReader.from_batches(rows.schema, batches())

@@ -1,0 +1,99 @@
+"""Compares two versions over the repos in a store."""
+
+import os
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from tokscan._corpus import Corpus, read_corpus
+from tokscan._diff.groups import Count, Group, as_comment, as_text, statement, summarise
+from tokscan._diff.versions import FLAGS, Stored, find_pair, scan_command
+from tokscan._errors import InputError
+from tokscan._records import Library
+from tokscan._store import Selection, connect
+from tokscan._store.queries import keep_rows
+from tokscan._store.reader import Connection
+from tokscan._store.scope import narrow
+
+CHANGES = ("regressed", "changed", "fixed", "still_broken", "untested")
+
+
+@dataclass(frozen=True)
+class Diff:
+    baseline: Stored
+    candidate: Stored
+    totals: dict[str, Count]
+    """For each change, and for `same`."""
+    everything: Count
+    groups: list[Group]
+    """By change and cause, the most downloaded first."""
+    lines: int | None
+    """The number of samples in the user's text."""
+    _connection: Connection = field(repr=False)
+
+    def rows(self) -> pa.RecordBatchReader:
+        """One for each file that does not behave the same."""
+        columns = "repo_id, path, downloads, change, cause, accepted, detail"
+        columns += ", changed_lines, changed_share, lines" if self.lines else ""
+        return self._connection.sql(f"SELECT {columns} FROM listed WHERE change <> 'same'").to_arrow_reader()
+
+    def as_text(self) -> str:
+        return as_text("diff.txt", diff=self, changes=CHANGES)
+
+    def as_markdown(self) -> str:
+        """Short enough for a pull request comment."""
+        return as_comment("diff.md", diff=self, changes=CHANGES)
+
+    def reproduction(self, group: Group) -> str:
+        """Return the command that shows this cause on its most downloaded model."""
+        target = group.examples[0]["repo_id"].removeprefix("local:")
+        versions = f"{self.baseline.argument},{self.candidate.argument}"
+        words = ["tokscan", "check", target, FLAGS[self.baseline.library], versions]
+        return shlex.join(words) + " --texts FILE" * group.cause.id.startswith("texts-")
+
+
+def compare(
+    store: str | os.PathLike[str],
+    baseline: str,
+    candidate: str,
+    *,
+    library: Library | None = None,
+    selection: Selection | None = None,
+    texts: str | Path | None = None,
+    accepted: Collection[str] = (),
+    public: bool = False,
+) -> Diff:
+    """Compare two versions that the store has results for. `accepted` holds cause ids."""
+    connection = connect(store)
+    old, new = find_pair(connection, Path(store), (baseline, candidate), library)
+    corpus = _stored_corpus(connection, Path(store), texts, old, new) if texts else None
+    narrow(connection, selection, public=public)
+    arguments = {
+        "library": old.library,
+        "baseline": old.version,
+        "candidate": new.version,
+        "accepted": ",".join(accepted) or None,
+        "corpus": corpus and corpus.sha256,
+        "same": True,
+    }
+    keep_rows(connection, "compared", "diff", arguments)
+    connection.execute("SET VARIABLE line_numbers = ?::BIGINT[]", [corpus and list(corpus.numbers)])
+    connection.execute(statement("listed_diff"))
+    totals, groups = summarise(connection)
+    counts = {change: totals.get(change, Count()) for change in (*CHANGES, "same")}
+    return Diff(old, new, counts, totals[None], groups, len(corpus.lines) if corpus else None, connection)
+
+
+def _stored_corpus(connection: Connection, store: Path, texts: str | Path, *pair: Stored) -> Corpus:
+    corpus = read_corpus(texts)
+    query = "SELECT DISTINCT library, version FROM content_corpus_results WHERE corpus = ?"
+    ran = connection.execute(query, [corpus.sha256]).fetchall()
+    if lacking := [each for each in pair if (each.library, each.version) not in ran]:
+        scan = scan_command(
+            store, pair[0].library, [each.argument for each in lacking], "--texts", str(texts)
+        )
+        raise InputError(f"The store has no results for the text in {texts}. Add them with: {scan}")
+    return corpus

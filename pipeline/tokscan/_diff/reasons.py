@@ -1,0 +1,53 @@
+"""Words for the causes that come from the store and not from a rule."""
+
+from tokscan._analysis.causes import Cause, describe_cause
+
+_AGAIN = "Run the scan again."
+_REASONS = {
+    cause.id: cause
+    for cause in (
+        Cause(
+            "gated", "The repo is gated", "", "Accept its terms on the Hub, set `HF_TOKEN` and scan again."
+        ),
+        Cause(
+            "missing", "The repo or file does not exist, or is private", "", "Check its name and your token."
+        ),
+        Cause("disabled", "The Hub has disabled the repo", "", "Leave it out."),
+        Cause("too_large", "The file is over the size limit", "", "Scan with a higher `--max-file-size`."),
+        Cause("unreachable", "The Hub did not answer", "", _AGAIN),
+        Cause("pending", "No scan has reached it yet", "", _AGAIN),
+        Cause("not-scanned", "It was not scanned with both versions", "", "Scan it with both."),
+        Cause("other-probes", "The two results answer different probe texts", "", "Scan with `--refresh`."),
+        Cause("offsets", "Only offsets differ", "", ""),
+        Cause("superseded", "The store no longer holds the cause", "", "Run `tokscan check` on it."),
+        Cause("texts-not-scanned", "Your text was not run on it", "", "Scan it with the same `--texts`."),
+        Cause(
+            "texts-not-finished",
+            "A version crashed or hit a limit on your text",
+            "",
+            "Scan with fewer lines, or with a higher `--timeout` or `--max-memory`.",
+        ),
+        Cause(
+            "random-output",
+            "Its output changes from run to run, so your text cannot be compared",
+            "",
+            "`tokscan check` shows why.",
+        ),
+        Cause(
+            "texts-differ",
+            "Lines of your text give other output",
+            "Both versions encode and decode them, with other ids, type ids or decoded text.",
+            "Pin the version that the model was trained with. `tokscan bisect --texts` finds the release.",
+        ),
+        Cause(
+            "texts-fail",
+            "Lines of your text now fail",
+            "The baseline encodes and decodes them, and the candidate raises an error.",
+            "`tokscan bisect --texts` finds the release.",
+        ),
+    )
+}
+
+
+def explain(cause: str) -> Cause:
+    return _REASONS.get(cause) or describe_cause(cause)

@@ -1,0 +1,132 @@
+"""The stock queries. Each is one file in `queries/`, whose opening comment documents it and its parameters."""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+from typing import get_args
+
+import pyarrow as pa
+
+from tokscan._errors import InputError
+from tokscan._records import Library, Severity, Verdict
+from tokscan._resources import resource_folder
+from tokscan._store.reader import Connection, sql_errors
+
+_PARAMETER = re.compile(r"\$(?P<name>\w+) \((?:(?P<required>required)|optional|default (?P<default>\S+))\): ")
+_FORMAT = "Format: "
+# A mistyped value would otherwise give no rows, which reads as good news.
+_CHOICES = {
+    "library": get_args(Library),
+    "severity": get_args(Severity),
+    "verdict": get_args(Verdict),
+    "change": ("broken", "fixed", "changed", "added", "removed"),
+    **dict.fromkeys(("rare", "offsets", "same"), ("true", "false")),
+}
+_VERSIONS = ("version", "baseline", "candidate")
+
+Arguments = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    required: bool
+    default: str | None
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    question: str
+    parameters: tuple[Parameter, ...]
+    output: str
+    """The format that it is printed in unless the user names one."""
+    sql: str
+
+    def bind(self, arguments: Arguments) -> dict[str, str | None]:
+        """Return a value for every parameter."""
+        names = [parameter.name for parameter in self.parameters]
+        for name in arguments.keys() - names:
+            takes = f"It takes {', '.join(names)}." if names else "It takes none."
+            raise InputError(f"The query {self.name} has no parameter {name}. {takes}")
+        values = {}
+        for parameter in self.parameters:
+            given = arguments.get(parameter.name)
+            if given is None and parameter.required:
+                raise InputError(f"The query {self.name} needs a value: add {parameter.name}=VALUE.")
+            values[parameter.name] = parameter.default if given is None else _text(parameter.name, given)
+        return values
+
+
+@cache
+def stock_queries() -> dict[str, Query]:
+    paths = sorted(resource_folder("queries").glob("*.sql"), key=lambda path: path.stem)
+    return {path.stem: _read(path) for path in paths}
+
+
+def stock_query(name: str) -> Query:
+    queries = stock_queries()
+    if query := queries.get(name.removesuffix(".sql").replace("_", "-")):
+        return query
+    raise InputError(f"No query is named {name}.{_nearest(name, queries)} `tokscan query` lists them.")
+
+
+def run_query(connection: Connection, name: str, arguments: Arguments | None = None) -> pa.RecordBatchReader:
+    """Return the rows of a stock query, as a stream."""
+    query = stock_query(name)
+    values = query.bind(arguments or {})
+    for key in _VERSIONS:
+        if (version := values.get(key)) is not None:
+            values[key] = _stored_version(connection, version, values.get("library"))
+    if "baseline" in values and values["baseline"] == values["candidate"]:
+        raise InputError(f"Both versions are {values['baseline']}. Name two different ones.")
+    with sql_errors():
+        return connection.sql(query.sql, params=values or None).to_arrow_reader(50_000)
+
+
+def keep_rows(connection: Connection, table: str, name: str, arguments: Arguments | None = None) -> None:
+    """Keep the rows of a stock query, in their order, as a table of this connection."""
+    query = stock_query(name)
+    connection.execute(f"CREATE OR REPLACE TABLE {table} AS {query.sql}", query.bind(arguments or {}) or None)
+
+
+def _read(path: Path) -> Query:
+    sql = path.read_text(encoding="utf-8")
+    header = [line[3:] for line in takewhile(lambda line: line.startswith("--"), sql.splitlines())]
+    declared = filter(None, map(_PARAMETER.match, header))
+    parameters = tuple(Parameter(each["name"], bool(each["required"]), each["default"]) for each in declared)
+    output = next((line.removeprefix(_FORMAT) for line in header if line.startswith(_FORMAT)), "table")
+    return Query(path.stem, header[0], parameters, output, sql)
+
+
+def _text(name: str, value: object) -> str:
+    text = str(value).lower() if isinstance(value, bool) or name in _CHOICES else str(value)
+    if text not in _CHOICES.get(name, [text]):
+        raise InputError(f"{name} cannot be {value!r}. Give one of {', '.join(_CHOICES[name])}.")
+    if name == "since" and not re.fullmatch("[0-9]{1,18}", text):
+        raise InputError(
+            f"since cannot be {value!r}. Give a run's id, or a time to `tokscan changes --since`."
+        )
+    return text
+
+
+def _stored_version(connection: Connection, version: str, library: str | None) -> str:
+    rows = connection.execute("SELECT library, version, published FROM versions ORDER BY position").fetchall()
+    known = [name for owner, name, _ in rows if library in (None, owner)]
+    releases = [name for owner, name, published in rows if published and owner == (library or "tokenizers")]
+    if version == "latest" and releases:
+        return str(releases[-1])
+    if version not in known:
+        raise InputError(
+            f"The store has no results for {version}; it has {', '.join(known) or 'none'}. "
+            "Name one of those, or scan with that version first."
+        )
+    return version
+
+
+def _nearest(name: str, names: Collection[str]) -> str:
+    return "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, names, n=1))

@@ -1,0 +1,51 @@
+-- What share of the models works on each version?
+--
+-- A repo works if all its tokenizer files do, and fails if any does. It `ignores` if the version loads a file
+-- and skips a feature that the file uses, which is known for the reference versions. The shares are of all
+-- repos that have or may have a tokenizer, so an untested repo never counts as working.
+
+WITH members AS MATERIALIZED (
+    SELECT group_id, content, repos, downloads, if(kind = 'file', 'tokenizers', 'transformers') AS library
+    FROM repo_groups
+    WHERE kind <> 'configs'
+), groups AS MATERIALIZED (
+    SELECT group_id, library, any_value(repos) AS repos, any_value(downloads) AS downloads, count(*) AS needed
+    FROM members
+    GROUP BY group_id, library
+), tested AS (
+    SELECT
+        group_id, library, version,
+        count(*) AS answered, bool_or(outcome = 'fails') AS fails, bool_or(outcome = 'ignores') AS ignores
+    FROM members JOIN content_outcomes USING (content, library)
+    GROUP BY group_id, library, version
+), sums AS (
+    SELECT
+        library, version,
+        CASE WHEN fails THEN 'fails' WHEN ignores THEN 'ignores' WHEN answered = needed THEN 'works' END AS outcome,
+        sum(repos) AS repos, sum(downloads) AS downloads
+    FROM tested JOIN groups USING (group_id, library)
+    GROUP BY ALL
+), totals AS (
+    -- Every repo with a tokenizer.json is a case for transformers too, whether or not it was tried there.
+    SELECT 'tokenizers' AS library, sum(repos) AS all_repos, sum(downloads) AS all_downloads
+    FROM groups
+    WHERE library = 'tokenizers'
+    UNION ALL
+    SELECT 'transformers', sum(repos), sum(downloads) FROM (SELECT DISTINCT group_id, repos, downloads FROM groups)
+)
+SELECT
+    library, version,
+    coalesce(sum(repos) FILTER (outcome = 'works'), 0)::BIGINT AS repos_working,
+    coalesce(sum(repos) FILTER (outcome = 'ignores'), 0)::BIGINT AS repos_ignoring,
+    coalesce(sum(repos) FILTER (outcome = 'fails'), 0)::BIGINT AS repos_failing,
+    coalesce(all_repos, 0)::BIGINT - repos_working - repos_ignoring - repos_failing AS repos_untested,
+    round(repos_working / nullif(all_repos, 0), 6) AS share_of_repos,
+    coalesce(sum(downloads) FILTER (outcome = 'works'), 0)::BIGINT AS downloads_working,
+    coalesce(sum(downloads) FILTER (outcome = 'ignores'), 0)::BIGINT AS downloads_ignoring,
+    coalesce(sum(downloads) FILTER (outcome = 'fails'), 0)::BIGINT AS downloads_failing,
+    coalesce(all_downloads, 0)::BIGINT - downloads_working - downloads_ignoring - downloads_failing
+        AS downloads_untested,
+    round(downloads_working / nullif(all_downloads, 0), 6) AS share_of_downloads
+FROM versions JOIN totals USING (library) LEFT JOIN sums USING (library, version)
+GROUP BY library, version, position, all_repos, all_downloads
+ORDER BY library, position

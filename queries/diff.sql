@@ -1,0 +1,101 @@
+-- What changes between two versions?
+--
+-- The rows behind `tokscan diff`: one for each file that is `regressed`, `changed`, `fixed`, `still_broken` or
+-- `untested`. Of several causes, the row shows the gravest that is not accepted.
+--
+-- $baseline (required): The version to compare with.
+-- $candidate (required): The version under test.
+-- $library (default tokenizers): The library of both.
+-- $accepted (optional): Accepted causes, with commas between. `a` also accepts `a.b`.
+-- $corpus (optional): The key of a --texts file. `samples` then lists the positions of those that change.
+-- $same (default false): true also lists the files that behave the `same`.
+
+WITH sides AS MATERIALIZED (
+    SELECT content, side.version = $candidate AS is_candidate, result.* EXCLUDE (content, library, details, text)
+    FROM content_results AS result JOIN versions AS side USING (library, runtime)
+    WHERE library = $library AND side.version IN ($baseline, $candidate)
+), pairs AS MATERIALIZED (
+    SELECT
+        content, variant, old.version AS old_version, new.version AS new_version,
+        CASE
+            WHEN NOT (old.conclusive AND new.conclusive) THEN 'untested'
+            WHEN new.status <> 'ok' THEN if(old.status = 'ok', 'regressed', 'still_broken')
+            WHEN old.status <> 'ok' THEN 'fixed'
+            -- Answers to other probe texts were never compared.
+            WHEN old.probe_set <> new.probe_set THEN 'untested'
+            ELSE 'same'
+        END AS change,
+        CASE
+            WHEN NOT new.conclusive THEN {cause: coalesce(new.cause, 'limit-reached'), detail: new.error}
+            WHEN NOT old.conclusive THEN {cause: coalesce(old.cause, 'limit-reached'), detail: old.error}
+            WHEN new.status <> 'ok' THEN {cause: new.cause, detail: new.error}
+            WHEN old.status <> 'ok' THEN {cause: old.cause, detail: old.error}
+            WHEN old.probe_set <> new.probe_set THEN {cause: 'other-probes', detail: NULL}
+        END AS why
+    FROM (FROM sides WHERE NOT is_candidate) AS old
+    JOIN (FROM sides WHERE is_candidate) AS new USING (content, variant)
+), differences AS (
+    SELECT
+        pairs.content, pairs.variant, if(rare OR kind = 'offsets', 'same', 'changed') AS change,
+        if(kind = 'offsets', 'offsets', cause) AS cause,
+        concat('Other ', replace(replace(kind, '_', ' '), 'decoded', 'decoded text'), ' for "', left(text, 80), '"')
+            AS detail
+    FROM pairs
+    JOIN content_divergences AS found
+        ON (found.content, found.variant, other_variant) = (pairs.content, pairs.variant, pairs.variant)
+        AND least(version, other_version) = least(old_version, new_version)
+        AND greatest(version, other_version) = greatest(old_version, new_version)
+    WHERE library = $library AND other_library = $library AND pairs.change = 'same'
+), digests AS (
+    SELECT content, version, digests
+    FROM content_corpus_results
+    WHERE library = $library AND corpus = $corpus AND version IN ($baseline, $candidate)
+), texts AS MATERIALIZED (
+    SELECT DISTINCT ON (content)
+        content, variant,
+        if(random, NULL, [i FOR p, i IN list_zip(old.digests, new.digests) IF p[1] <> p[2]]) AS differing,
+        CASE
+            WHEN old.content IS NULL OR new.content IS NULL THEN {change: 'untested', cause: 'texts-not-scanned'}
+            WHEN old.digests IS NULL OR new.digests IS NULL THEN {change: 'untested', cause: 'texts-not-finished'}
+            WHEN true IN [p[1] <> 0 AND p[2] = 0 FOR p IN list_zip(old.digests, new.digests)]
+                THEN {change: 'regressed', cause: 'texts-fail'}
+            WHEN random THEN {change: 'untested', cause: 'random-output'}
+            WHEN len(differing) > 0 THEN {change: 'changed', cause: 'texts-differ'}
+        END AS found,
+        if(found['change'] = 'untested', NULL, differing) AS samples
+    FROM pairs
+    JOIN contents USING (content)
+    LEFT JOIN (FROM digests WHERE version = $baseline) AS old USING (content)
+    LEFT JOIN (FROM digests WHERE version = $candidate) AS new USING (content)
+    WHERE $corpus IS NOT NULL AND change = 'same' AND variant <> 'slow'
+), observations AS (
+    SELECT content, variant, change, why.cause AS cause, why.detail AS detail FROM pairs
+    UNION ALL FROM differences
+    UNION ALL SELECT content, variant, found.change, found.cause, NULL FROM texts WHERE found IS NOT NULL
+), gravest AS MATERIALIZED (
+    SELECT DISTINCT ON (content)
+        *, true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
+    FROM observations
+    ORDER BY
+        change NOT IN ('regressed', 'changed'), accepted AND change IN ('regressed', 'changed'),
+        list_position(['regressed', 'changed', 'untested', 'fixed', 'still_broken', 'same'], change),
+        variant = 'slow', starts_with(cause, 'texts-'), cause = 'offsets', cause, detail
+), asked AS (
+    SELECT repo_id, path, downloads, sha256 AS content, status, error FROM files WHERE $library = 'tokenizers'
+    UNION ALL
+    SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos WHERE $library = 'tokenizers'
+    UNION ALL
+    FROM transformers_cases WHERE $library = 'transformers'
+)
+SELECT
+    repo_id, path, downloads,
+    coalesce(gravest.change, 'untested') AS change,
+    CASE WHEN gravest.change IS NOT NULL THEN cause WHEN status = 'scanned' THEN 'not-scanned' ELSE status END AS cause,
+    coalesce(accepted, false) AS accepted, gravest.variant, coalesce(detail, error) AS detail, samples, content
+FROM asked
+LEFT JOIN gravest USING (content)
+LEFT JOIN (SELECT content, samples FROM texts) USING (content)
+WHERE $same::BOOLEAN OR gravest.change IS DISTINCT FROM 'same'
+ORDER BY
+    list_position(['regressed', 'changed', 'fixed', 'still_broken', 'untested', 'same'], coalesce(gravest.change, 'untested')),
+    downloads DESC, repo_id, path

@@ -1,0 +1,10 @@
+-- What is the verdict on each model?
+--
+-- One row for each tokenizer.json, the most downloaded first.
+--
+-- $verdict (optional): Only the files with this verdict.
+
+SELECT repo_id, path, downloads, verdict, works_on, fails_on
+FROM files
+WHERE $verdict IS NULL OR verdict = $verdict
+ORDER BY downloads DESC, repo_id, path
