@@ -1,8 +1,11 @@
 """The store's record of pull requests."""
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
+
+State = Literal["opening", "withdrawn", "open", "merged", "closed", "gone"]
 
 
 class PullRequest(Struct, frozen=True, kw_only=True):
@@ -12,9 +15,16 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     repo_id: str
     number: int | None = None
     url: str | None = None
-    state: str
+    state: State
+    """`opening` is written before the Hub is asked, and stays until the outcome is known. An attempt that
+    opened nothing ends as `withdrawn`. `gone` is a pull request that the Hub no longer shows."""
+    stale: bool = False
+    """Whether it is open, and a later commit has changed one of its files."""
+    opted_out: bool = False
+    """Whether a comment on it has ever asked for no more pull requests."""
     author: str | None = None
     revision: str | None = None
+    """The commit that it branches from."""
     paths: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     opened_at: datetime

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from tokscan._cli import options
+from tokscan._cli.output import print_rows
+from tokscan._errors import IncompleteError
+from tokscan._units import counted
+
+
+@click.command("prs")
+@options.store
+@click.option(
+    "--refresh/--no-refresh", default=True, help="Whether to ask the Hub first.  [default: refresh]"
+)
+@options.output_format()
+def command(store: Path, refresh: bool, output: str) -> None:
+    """Refresh and list the pull requests that tokscan has opened.
+
+    A stale one is open, and a later commit has changed one of its files. Exits 3 if some could not be
+    refreshed.
+    """
+    from tokscan._fix import list_pull_requests, refresh_pull_requests
+
+    problems = refresh_pull_requests(store) if refresh else []
+    columns, rows = list_pull_requests(store)
+    if output == "table":
+        columns = ["repo_id", "state", "stale", "opted_out", "opened_at", "rules", "url"]
+    print_rows(columns, ([row[name] for name in columns] for row in rows), output)
+    if problems:
+        raise IncompleteError(f"The rows of {counted(len(problems), 'repo')} are not fresh. {problems[0]}")

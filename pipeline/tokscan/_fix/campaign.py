@@ -1,0 +1,236 @@
+"""Opens pull requests: few, wanted, and never twice."""
+
+import logging
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from tokscan._fix import message
+from tokscan._fix.history import History, repo_objection
+from tokscan._fix.planning import Planner, open_stored
+from tokscan._fix.policy import Policy, owner_of
+from tokscan._fix.records import Delivery, Fix, RepoFix
+from tokscan._hub import Repo, Snapshot, Unavailable
+from tokscan._hub.discussions import DiscussionsOffError
+from tokscan._hub.listing import describe
+from tokscan._hub.writes import Proposal, WriteError
+from tokscan._store.ledger import PullRequest
+from tokscan._store.rows import now
+from tokscan._units import counted
+
+logger = logging.getLogger(__name__)
+
+Confirm = Callable[[Sequence[RepoFix], str], bool]
+"""Is shown the planned repos and the account's name, and says whether to open their pull requests."""
+Candidate = Repo | Snapshot
+"""A repo from the store, or a target that the user named."""
+_MAX_FAILURES = 3
+
+
+class _Skip(Exception):
+    """The repo gets no pull request, for the reason in the message."""
+
+
+@dataclass
+class Campaign:
+    planner: Planner
+    history: History
+    policy: Policy
+    account: str
+    confirm: Confirm
+    _spent: int = 0
+    _failures: int = 0
+    _halted: bool = False
+    _refreshed: set[str] = field(default_factory=set)
+
+    def run(self, candidates: Sequence[Candidate]) -> Iterator[RepoFix]:
+        """A repo that is skipped at the last moment gives its place to the next, in a further plan."""
+        queue = deque(candidates)
+        while queue and self._spent < self.policy.max_prs and not self._halted:
+            plan: list[RepoFix] = []
+            yield from self._fill(plan, queue)
+            if plan and not self.confirm(plan, self.account):
+                yield from (_ended(fix, "declined", "The plan was declined.") for fix in plan)
+                return
+            yield from map(self._deliver, plan)
+        if queue:
+            cause = "" if self._halted else f"--max-prs {self.policy.max_prs} is reached. "
+            logger.info(f"{cause}Left for a later run: {counted(len(queue), 'repo')}.")
+
+    def _fill(self, plan: list[RepoFix], queue: deque[Candidate]) -> Iterator[RepoFix]:
+        """Move repos from the queue into the plan, and yield those that are skipped."""
+        waiting = []
+        while queue and self._spent + len(plan) < self.policy.max_prs:
+            candidate = queue.popleft()
+            repo = candidate.repo if isinstance(candidate, Snapshot) else candidate
+            owner = owner_of(repo.name)
+            planned = sum(owner_of(each.repo.name) == owner for each in plan)
+            if planned and planned + len(self._open_of(owner)) >= self.policy.max_per_owner:
+                waiting.append(candidate)
+                continue
+            fix = self._prepare(candidate, repo)
+            if fix.pull_request:
+                yield fix
+            elif all(each.repo.name != fix.repo.name for each in plan):
+                plan.append(fix)
+        queue.extendleft(reversed(waiting))
+
+    def _prepare(self, candidate: Candidate, repo: Repo) -> RepoFix:
+        """The cheap reasons to skip come before the repair, and the costly ones after it."""
+        fix, named = RepoFix(repo=repo), isinstance(candidate, Snapshot)
+        try:
+            self._require_eligible(repo, named=named)
+            if owner_of(repo.name) not in self._refreshed:
+                self.history.refresh_owner(owner_of(repo.name))
+                self._refreshed.add(owner_of(repo.name))
+            self._require_welcome(fix)
+            client = self.planner.reader.client
+            snapshot = candidate if isinstance(candidate, Snapshot) else open_stored(client, repo)[0]
+            # The repo may have been renamed or made private since the scan.
+            self._require_eligible(snapshot.repo, named=named)
+            self.history.consult(snapshot.repo.name)
+            self._require_welcome(RepoFix(repo=snapshot.repo))
+            fix = self.planner.plan(snapshot)
+            if fix.errors:
+                return _ended(fix, "failed", fix.errors[0])
+            fix = self._worth_proposing(fix)
+            self._require_welcome(fix)
+            self.history.survey_owner(fix.repo.name.partition("/")[0])
+            self._require_welcome(fix)
+        except (_Skip, Unavailable) as error:
+            return _refused(fix, error)
+        return fix
+
+    def _require_eligible(self, repo: Repo, *, named: bool) -> None:
+        if repo.source != "hub":
+            raise _Skip("Only the default branch of a Hub repo gets a pull request.")
+        if repo.private and not named:
+            raise _Skip("It is private, so it gets a pull request only when it is named.")
+        if objection := self.policy.objection(repo.name):
+            raise _Skip(objection)
+
+    def _require_welcome(self, fix: RepoFix) -> None:
+        owner = owner_of(fix.repo.name)
+        if opt_out := next((row for row in self.history.of_owner(owner) if row.opted_out), None):
+            raise _Skip(f"Its owner opted out, in {opt_out.url}.")
+        if objection := repo_objection(self.history.of_repo(fix.repo.name), fix.rules):
+            raise _Skip(objection)
+        if len(pending := self._open_of(owner)) >= self.policy.max_per_owner:
+            raise _Skip(f"Its owner already has an open pull request, in {pending[0].repo_id}.")
+
+    def _open_of(self, owner: str) -> list[PullRequest]:
+        return [row for row in self.history.of_owner(owner) if row.state in ("open", "opening")]
+
+    def _worth_proposing(self, fix: RepoFix) -> RepoFix:
+        def worth(each: Fix) -> bool:
+            # Without a named rule, only errors were repaired.
+            return bool(each.files and (self.planner.scope.named or any(c.gained for c in each.matrix)))
+
+        if chosen := tuple(filter(worth, fix.fixes)):
+            return replace(fix, fixes=chosen)
+        if fix.files:
+            raise _Skip("No version goes from failing to working, so its repair needs --rule.")
+        left = [each for one in fix.fixes for each in one.unrepaired]
+        for each in left:
+            if each.rule in self.planner.scope.named or (
+                each.severity == "error" and not self.planner.scope.named
+            ):
+                raise _Skip(f"{each.rule} is not repaired. {each.reason}")
+        raise _Skip(
+            "It has no finding of the named rules." if self.planner.scope.named else "It has no error."
+        )
+
+    def _deliver(self, fix: RepoFix) -> RepoFix:
+        if self._halted:
+            return _ended(fix, "failed", "The run stopped before it. Run again later.")
+        try:
+            return replace(fix, pull_request=self._open(fix))
+        except (_Skip, Unavailable) as error:
+            return _refused(fix, error)
+        except WriteError as error:
+            self._failures += 1
+            self._halted = error.status == 429 or self._failures >= _MAX_FAILURES
+            return _ended(fix, "failed", _explain(error))
+
+    def _open(self, fix: RepoFix) -> Delivery:
+        reader, name = self.planner.reader, fix.repo.name
+        self._require_welcome(fix)
+        proposal = Proposal(reader.client.access, name, {file.path: file.data for file in fix.files})
+        proposal.upload()
+        # Any time may have passed at the prompt and in the upload, so everything is asked again.
+        self.history.refresh_owner(owner_of(name))
+        expected = self.history.consult(name)
+        self._require_welcome(fix)
+        head = describe(reader.client, name)
+        if (head.name, head.private) != (name, fix.repo.private):
+            raise _Skip("It was renamed, or its visibility changed, after the plan was made.")
+        inputs = [path for each in fix.fixes for path in each.inputs]
+        if changed := reader.changed_since(head, fix.repo.revision or "", inputs):
+            raise _Skip(
+                f"{changed[0]} changed after its repair was verified. Run again to repair the new file."
+            )
+        row = self._commit(replace(fix, repo=head), proposal, expected)
+        self._failures = 0
+        if row.number and row.number != expected:
+            with suppress(WriteError):
+                proposal.comment(row.number, message.correction(row.number))
+        logger.info(f"Opened {row.url}")
+        return Delivery(status="opened", number=row.number, url=row.url)
+
+    def _commit(self, fix: RepoFix, proposal: Proposal, expected: int) -> PullRequest:
+        """The attempt is on disk before the Hub hears of it, so no crash can lose a pull request."""
+        name, parent = fix.repo.name, fix.repo.revision or ""
+        title, text = message.title(fix), message.description(fix, self.account, expected)
+        attempt = PullRequest(
+            key=uuid.uuid4().hex,
+            repo_id=name,
+            state="opening",
+            author=self.account,
+            revision=parent,
+            paths=tuple(file.path for file in fix.files),
+            rules=fix.rules,
+            opened_at=now(),
+            checked_at=now(),
+        )
+        self.history.record(attempt)
+        self._spent += 1
+        try:
+            return self.history.opened(attempt, proposal.open(parent, title, text))
+        except WriteError as error:
+            if not error.settled or (error.status or 0) >= 500:
+                try:
+                    self.history.consult(name)
+                except Unavailable:
+                    raise WriteError(str(error), error.status, settled=False) from None
+                row = next(each for each in self.history.of_repo(name) if each.key == attempt.key)
+                if row.number is not None:
+                    return row
+            if error.settled:
+                self.history.record(replace(attempt, state="withdrawn"))
+                self._spent -= 1
+            raise
+
+
+def _ended(fix: RepoFix, status: Literal["skipped", "declined", "failed"], reason: str) -> RepoFix:
+    exit_code = 3 if status == "failed" else fix.exit_code
+    return replace(fix, pull_request=Delivery(status=status, reason=reason), exit_code=exit_code)
+
+
+def _refused(fix: RepoFix, error: _Skip | Unavailable) -> RepoFix:
+    lasting = isinstance(error, _Skip | DiscussionsOffError) or error.status in ("missing", "disabled")
+    return _ended(fix, "skipped" if lasting else "failed", str(error))
+
+
+def _explain(error: WriteError) -> str:
+    if error.status == 429:
+        return f"The Hub's rate limit is reached ({error}). Run again later."
+    if error.status in (401, 403):
+        return f"The Hub refused it ({error}). Check that the token may open pull requests in this repo."
+    if error.settled:
+        return f"It was not opened ({error}). Run again later."
+    return f"The Hub did not confirm it ({error}). Run again later: that looks first, and opens no duplicate."

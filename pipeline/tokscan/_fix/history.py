@@ -1,0 +1,204 @@
+"""What tokscan has already proposed, from the store's ledger and from the Hub itself."""
+
+import logging
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from tokscan._fix import message
+from tokscan._fix.planning import statement
+from tokscan._fix.policy import owner_of
+from tokscan._fix.reading import Reader
+from tokscan._hub import Unavailable
+from tokscan._hub.discussions import Discussion, discussion_url, list_discussions, read_discussion
+from tokscan._hub.listing import describe, listing_url, read_page
+from tokscan._store import Writer, fetch
+from tokscan._store.ledger import PullRequest, State
+from tokscan._store.rows import now
+
+logger = logging.getLogger(__name__)
+
+# How long the Hub may still be at work on a request whose answer was lost.
+GRACE = timedelta(minutes=10)
+_STATES: dict[str, State] = {"merged": "merged", "closed": "closed"}
+
+
+class History:
+    """Every method that asks the Hub raises `Unavailable` when the answer could hide a pull request."""
+
+    def __init__(self, writer: Writer, reader: Reader, account: str | None) -> None:
+        self._writer, self._reader, self._client, self._account = writer, reader, reader.client, account
+        rows = fetch(writer.sql, statement("ledger"))
+        lists = ("paths", "rules")
+        self._rows = {
+            row["key"]: PullRequest(**row | {name: tuple(row[name]) for name in lists}) for row in rows
+        }
+        self._surveyed: set[str] = set()
+
+    @property
+    def rows(self) -> list[PullRequest]:
+        return [row for row in self._rows.values() if row.state != "withdrawn"]
+
+    def of_repo(self, name: str) -> list[PullRequest]:
+        return [row for row in self.rows if row.repo_id.lower() == name.lower()]
+
+    def of_owner(self, owner: str) -> list[PullRequest]:
+        return [row for row in self.rows if owner_of(row.repo_id) == owner]
+
+    def record(self, row: PullRequest) -> PullRequest:
+        """It is on disk when this returns."""
+        self._rows[row.key] = row
+        self._writer.add("pull_requests", [row])
+        self._writer.commit()
+        return row
+
+    def opened(self, attempt: PullRequest, number: int) -> PullRequest:
+        url = discussion_url(self._client, attempt.repo_id, number)
+        return self.record(replace(attempt, state="open", number=number, url=url))
+
+    def refresh(self, name: str) -> None:
+        """Bring a repo's rows up to date. Those of a repo that is deleted or shut end as `gone`."""
+        try:
+            self.consult(name)
+        except Unavailable as error:
+            if error.status == "unreachable":
+                raise
+            for row in self.of_repo(name):
+                if row.state in ("open", "opening"):
+                    self.record(replace(row, state="gone", stale=False, checked_at=now()))
+
+    def refresh_owner(self, owner: str) -> None:
+        """Closed and merged ones too, since an opt-out can be written on those."""
+        for name in dict.fromkeys(row.repo_id for row in self.of_owner(owner)):
+            self.refresh(name)
+
+    def survey_owner(self, owner: str) -> None:
+        """Look for pull requests that the ledger lacks in the owner's most downloaded repos, once a run."""
+        if owner.lower() in self._surveyed:
+            return
+        repos = read_page(self._client, listing_url(self._client, "downloads", owner)).repos
+        names = [repo.name for repo in repos if repo.paths and not self.of_repo(repo.name)]
+        if len(names) > 50:
+            logger.info(f"Looking for earlier pull requests in {len(names):,} repos of {owner}")
+        pool = ThreadPoolExecutor(4)
+        try:
+            found = [
+                name for name, any_ in zip(names, pool.map(self._may_hold_ours, names), strict=True) if any_
+            ]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        for name in found:
+            self.refresh(name)
+        self._surveyed.add(owner.lower())
+
+    def consult(self, name: str) -> int:
+        """Bring the ledger in line with the repo's discussions. Return the next one's number."""
+        listed = list_discussions(self._client, name, "all")
+        rows = self.of_repo(name)
+        by_number = {row.number: row for row in rows if row.number is not None}
+        attempts = [row for row in rows if row.number is None]
+        updates = []
+        for summary in listed:
+            known = by_number.pop(summary.num, None)
+            if known is None and not self._may_be_ours(summary):
+                continue
+            discussion = read_discussion(self._client, name, summary.num)
+            marker = message.read_marker(discussion.comments[0][1]) if discussion.comments else None
+            if known is None and marker is None and not message.has_our_title(summary.title):
+                continue
+            row = known or _claim(attempts, discussion, marker) or _adopt(name, discussion, marker)
+            updates.append(self._updated(row, discussion))
+        updates += [
+            replace(row, state="gone", stale=False) for row in by_number.values() if row.state == "open"
+        ]
+        updates += [replace(row, state="withdrawn") for row in attempts if now() - row.opened_at > GRACE]
+        for row in updates:
+            self.record(replace(row, checked_at=now()))
+        return max((each.num for each in listed), default=0) + 1
+
+    def _may_be_ours(self, summary: Discussion) -> bool:
+        """Another operator's counts too, and an owner may have retitled one from this account."""
+        own = self._account is not None and summary.opened_by == self._account
+        return summary.is_pull_request and (own or message.has_our_title(summary.title))
+
+    def _may_hold_ours(self, name: str) -> bool:
+        try:
+            return any(map(self._may_be_ours, list_discussions(self._client, name, "pull_request")))
+        except Unavailable as error:
+            if error.status == "unreachable":
+                raise
+            return False
+
+    def _updated(self, row: PullRequest, discussion: Discussion) -> PullRequest:
+        state = _STATES.get(discussion.status, "open")
+        operator = (
+            None if (discussion.opened_by or "").lower() == owner_of(row.repo_id) else discussion.opened_by
+        )
+        replies = (text for author, text in discussion.comments[1:] if author is None or author != operator)
+        return replace(
+            row,
+            number=discussion.num,
+            url=discussion_url(self._client, row.repo_id, discussion.num),
+            state=state,
+            stale=state == "open" and self._is_stale(row),
+            opted_out=row.opted_out or any(map(message.asks_to_opt_out, replies)),
+        )
+
+    def _is_stale(self, row: PullRequest) -> bool:
+        try:
+            head = describe(self._client, row.repo_id)
+            return bool(row.revision and self._reader.changed_since(head, row.revision, row.paths))
+        except Unavailable as error:
+            if error.status == "unreachable":
+                raise
+            return row.stale
+
+
+def _claim(
+    attempts: list[PullRequest], found: Discussion, marker: message.Marker | None
+) -> PullRequest | None:
+    """Take out the attempt that opened this pull request, if one did."""
+    for row in attempts:
+        if marker and (row.author, row.revision, row.rules) == (
+            found.opened_by,
+            marker.revision,
+            marker.rules,
+        ):
+            attempts.remove(row)
+            return row
+    return None
+
+
+def _adopt(name: str, discussion: Discussion, marker: message.Marker | None) -> PullRequest:
+    return PullRequest(
+        key=f"{name.lower()}#{discussion.num}",
+        repo_id=name,
+        state="open",
+        author=discussion.opened_by,
+        revision=marker.revision if marker else None,
+        paths=marker.paths if marker else (),
+        rules=marker.rules if marker else (),
+        opened_at=discussion.opened_at,
+        checked_at=now(),
+    )
+
+
+def repo_objection(rows: Collection[PullRequest], rules: Collection[str]) -> str | None:
+    """Say why a repo with these pull requests gets none for these rules."""
+    for row in rows:
+        if row.state == "opening":
+            wait = f"{GRACE.seconds // 60} minutes"
+            return (
+                f"An earlier attempt got no answer and may yet appear. It is tried again {wait} after that."
+            )
+        if row.state == "open":
+            return f"Pull request #{row.number} is already open."
+        if row.state in ("closed", "gone"):
+            fate = "closed" if row.state == "closed" else "removed"
+            return f"An earlier pull request was {fate}, which is a lasting no."
+        # An owner who merged a repair and then undid it has decided.
+        if not row.rules or set(row.rules) & set(rules):
+            return f"Pull request #{row.number} already made this repair, and was merged."
+    return None

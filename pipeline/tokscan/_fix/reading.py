@@ -1,0 +1,52 @@
+"""Reads repos' files. Content that several repos share is downloaded once."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokscan._hub import HubClient, Repo, Snapshot, Unavailable
+from tokscan._hub.errors import too_large
+from tokscan._hub.remote import RemoteFile
+
+
+@dataclass(frozen=True)
+class Reader:
+    client: HubClient
+    scratch: Path
+    """Where downloads wait: a plan can cover more files than memory holds."""
+    max_size: int
+
+    def read(self, snapshot: Snapshot, path: str) -> bytes:
+        if snapshot.root:
+            return snapshot.read(path, self.max_size)
+        return self._download(snapshot.repo.name, snapshot.repo.revision or "main", path)
+
+    def changed_since(self, head: Repo, revision: str, paths: Iterable[str]) -> list[str]:
+        """Return those of the paths whose content at `head` is not what it was at `revision`."""
+        if head.revision == revision:
+            return []
+        return [path for path in paths if path not in head.paths or not self._same(head, revision, path)]
+
+    def _same(self, head: Repo, revision: str, path: str) -> bool:
+        commits = revision, head.revision or "main"
+        try:
+            old, new = (RemoteFile(self.client, head.name, commit, path).identify() for commit in commits)
+            # The same bytes have another id in LFS than in git.
+            return old.content_id == new.content_id or (
+                len({self._download(head.name, commit, path) for commit in commits}) == 1
+            )
+        except Unavailable as error:
+            if error.status in ("missing", "too_large"):
+                return False
+            raise
+
+    def _download(self, name: str, commit: str, path: str) -> bytes:
+        file = RemoteFile(self.client, name, commit, path)
+        identity = file.identify()
+        if identity.size and identity.size > self.max_size:
+            raise too_large(f"{path} of {name}", identity.size, self.max_size)
+        kept = self.scratch / hashlib.sha256(identity.content_id.encode()).hexdigest()
+        if not kept.exists():
+            kept.write_bytes(file.read(identity.content_id, self.max_size))
+        return kept.read_bytes()

@@ -1,0 +1,96 @@
+"""Writes repaired files to disk."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from pathlib import Path
+from urllib.parse import quote
+
+from tokscan._errors import IncompleteError, InputError
+from tokscan._fix.records import RepoFix
+from tokscan._hub import Repo, Snapshot
+from tokscan._hub.local import enclosing_snapshot
+
+_CACHE = "Its files are shared and named by their hash, so tokscan leaves them alone."
+
+
+def require_replaceable(snapshot: Snapshot) -> None:
+    """Raise unless `--in-place` may change this target."""
+    if snapshot.root is None:
+        raise InputError(
+            f"--in-place changes local files, and {snapshot.repo.repo_id} is on the Hub. "
+            "Use --out or --open-prs."
+        )
+    paths = [snapshot.named] if snapshot.named else snapshot.repo.paths
+    for path in (snapshot.root, *(snapshot.root / each for each in paths)):
+        if snapshot.in_cache or _in_cache(path):
+            raise InputError(f"{path} is in a Hugging Face cache. {_CACHE} Use --out.")
+
+
+def require_usable(out: Path) -> None:
+    if _in_cache(out.absolute()):
+        raise InputError(f"--out {out} is in a Hugging Face cache. {_CACHE} Name another folder.")
+    if not (nearest := next(each for each in (out, *out.absolute().parents) if each.exists())).is_dir():
+        raise InputError(f"--out needs a folder, and {nearest} is a file. Name another.")
+
+
+def write_out(fix: RepoFix, out: Path, *, alone: bool) -> tuple[str, ...]:
+    """Write the changed files at their repo paths: under `out` itself if `alone`, else in a folder a repo."""
+    folder = out if alone else out / _folder_name(fix.repo)
+    for file in fix.files:
+        if fix.repo.root and (folder / file.path).resolve() == Path(fix.repo.root, file.path).resolve():
+            raise InputError(
+                f"--out would overwrite {folder / file.path}. Name another folder, or use --in-place."
+            )
+    for file in fix.files:
+        (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
+        _replace(folder / file.path, file.data)
+    return tuple(str(folder / file.path) for file in fix.files)
+
+
+def write_in_place(fix: RepoFix) -> tuple[str, ...]:
+    assert fix.repo.root
+    # Writing through a link keeps it a link.
+    targets = {Path(fix.repo.root, file.path).resolve(): file for file in fix.files}
+    for path, file in targets.items():
+        if hashlib.sha256(path.read_bytes()).hexdigest() != file.sha256:
+            raise IncompleteError(f"{path} changed while its repair was verified. Run the command again.")
+    for path, file in targets.items():
+        _replace(path, file.data)
+    return tuple(map(str, targets))
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """A reader sees the old file or the new one, even after a crash."""
+    draft = path.with_name(f".tokscan-{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot write {path}: {error.strerror}. It is as it was; mend that and run again."
+        ) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _in_cache(path: Path) -> bool:
+    actual = path.resolve()
+    blobs = (each for each in (actual, *actual.parents) if each.name == "blobs")
+    in_blobs = any(each.parent.name.startswith("models--") for each in blobs)
+    return in_blobs or any(enclosing_snapshot(each) for each in (path, actual))
+
+
+def _folder_name(repo: Repo) -> Path:
+    if repo.source == "local":
+        return Path("local", *Path(repo.repo_id.removeprefix("local:")).parts[1:])
+    name, at, revision = repo.repo_id.partition("@")
+    # The name comes from the Hub's answer, so it is not trusted to stay inside the folder.
+    parts = (quote(part, safe="") if part.strip(".") else "_" for part in name.split("/"))
+    return Path("/".join(parts) + at + quote(revision, safe=""))

@@ -1,0 +1,130 @@
+"""Reads a repo's discussions, and the account that the token belongs to."""
+
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote
+
+import httpx2
+import msgspec
+
+from tokscan._errors import InputError
+from tokscan._hub.client import HubClient, Request
+from tokscan._hub.errors import WHOAMI, TransientError, Unavailable
+
+T = TypeVar("T")
+_MAX_BYTES = 32 * 2**20
+
+
+class DiscussionsOffError(Unavailable):
+    """The repo takes no pull requests, and shows none."""
+
+
+class _Author(msgspec.Struct):
+    name: str = ""
+
+
+class _Event(msgspec.Struct):
+    type: str
+    author: _Author | None = None
+    data: dict[str, Any] = {}
+
+
+class Discussion(msgspec.Struct, rename="camel"):
+    num: int
+    title: str
+    status: str
+    is_pull_request: bool
+    created_at: datetime
+    author: _Author | None = None
+    events: list[_Event] = []
+    """Only `read_discussion` fills this."""
+
+    @property
+    def opened_by(self) -> str | None:
+        """None for a deleted account."""
+        return self.author.name if self.author else None
+
+    @property
+    def opened_at(self) -> datetime:
+        return self.created_at.astimezone(UTC).replace(tzinfo=None)
+
+    @property
+    def comments(self) -> list[tuple[str | None, str]]:
+        """Each comment's author and text. The first is the description."""
+        return [
+            (
+                event.author.name if event.author else None,
+                str((event.data.get("latest") or {}).get("raw", "")),
+            )
+            for event in self.events
+            if event.type == "comment"
+        ]
+
+
+class _Page(msgspec.Struct):
+    count: int
+    start: int
+    discussions: list[Discussion]
+
+
+class _Account(msgspec.Struct):
+    name: str
+    auth: dict[str, Any] = {}
+
+
+def writing_account(client: HubClient) -> str:
+    """Return the name that pull requests would be opened under."""
+    remedy = "Set HF_TOKEN to a token with write access, or run `hf auth login`."
+    if not client.access.token:
+        raise InputError(f"Opening pull requests needs a Hub token, and there is none. {remedy}")
+    account = _get(client, WHOAMI, "the token's account", _Account)
+    if (account.auth.get("accessToken") or {}).get("role") == "read":
+        raise InputError(f"The Hub token is read-only, so it cannot open pull requests. {remedy}")
+    return account.name
+
+
+def list_discussions(client: HubClient, name: str, kind: Literal["all", "pull_request"]) -> list[Discussion]:
+    """Return all of them or raise: a partial list could hide an earlier pull request."""
+    found: dict[int, Discussion] = {}
+    for number in count():
+        page = _get_discussions(client, name, f"?p={number}&type={kind}&status=all", _Page)
+        known = len(found)
+        found |= {each.num: each for each in page.discussions}
+        if len(found) >= page.count:
+            break
+        if len(found) == known:
+            raise Unavailable(
+                "unreachable", f"The Hub lists only some discussions of {name}. Try again later."
+            )
+    return list(found.values())
+
+
+def read_discussion(client: HubClient, name: str, number: int) -> Discussion:
+    return _get_discussions(client, name, f"/{number}", Discussion)
+
+
+def discussion_url(client: HubClient, name: str, number: int) -> str:
+    return f"{client.access.endpoint}/{quote(name)}/discussions/{number}"
+
+
+def _get_discussions(client: HubClient, name: str, suffix: str, shape: type[T]) -> T:
+    try:
+        return _get(
+            client, f"/api/models/{quote(name)}/discussions{suffix}", f"the discussions of {name}", shape
+        )
+    except Unavailable as error:
+        # Gated and disabled repos have errors of their own, which leaves this meaning for a 403.
+        if error.status == "unreachable" and "(HTTP 403)" in error.message:
+            raise DiscussionsOffError("disabled", f"Discussions are turned off for {name}.") from None
+        raise
+
+
+def _get(client: HubClient, path: str, what: str, shape: type[T]) -> T:
+    def read(response: httpx2.Response) -> T:
+        try:
+            return msgspec.json.decode(client.body(response, _MAX_BYTES), type=shape)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise TransientError(f"the answer is not the Hub's JSON: {error}") from None
+
+    return client.send(Request(client.access.endpoint + path, "api", what), read)

@@ -1,0 +1,78 @@
+"""Every write to the Hub. There is no way here to commit to a branch."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import httpx2
+from huggingface_hub import CommitOperationAdd, HfApi, get_session
+from huggingface_hub.errors import HfHubHTTPError
+
+from tokscan._errors import IncompleteError
+from tokscan._hub.client import Access
+
+# A commit takes the Hub much longer than a read.
+_TIMEOUT_FACTOR = 6
+# A gateway gave up on the answer, and the Hub behind it may still be at work.
+_GATEWAY_ERRORS = (502, 504)
+
+
+class WriteError(IncompleteError):
+    def __init__(self, cause: str, status: int | None, *, settled: bool) -> None:
+        super().__init__(cause)
+        self.status = status
+        self.settled = settled
+        """Whether the Hub is done with the request. If not, it may yet take effect."""
+
+
+class Proposal:
+    """One pull request, in two steps, so that the step that cannot be repeated is short."""
+
+    def __init__(self, access: Access, name: str, files: Mapping[str, bytes]) -> None:
+        self._access, self._name = access, name
+        self._api = HfApi(endpoint=access.endpoint, token=access.token, library_name="tokscan")
+        self._additions = [CommitOperationAdd(path, data) for path, data in files.items()]
+
+    def upload(self) -> None:
+        """Send the large files. Nobody can see them yet, so this is safe to repeat."""
+        with self._writing():
+            self._api.preupload_lfs_files(self._name, self._additions, create_pr=True, free_memory=False)
+
+    def open(self, parent: str, title: str, description: str) -> int:
+        """Return its number. The request is sent once: the Hub would open another for each retry."""
+        with self._writing():
+            commit = self._api.create_commit(
+                self._name,
+                self._additions,
+                commit_message=title,
+                commit_description=description,
+                create_pr=True,
+                parent_commit=parent,
+            )
+            number = commit.pr_num
+        if number is None:
+            raise WriteError("the repo already has these changes", None, settled=True)
+        return int(number)
+
+    def comment(self, number: int, text: str) -> None:
+        with self._writing():
+            self._api.comment_discussion(self._name, number, text)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Errors are reworded, since huggingface_hub's own hold URLs, and a signed one is a credential."""
+        session = get_session()
+        usual, session.timeout = session.timeout, httpx2.Timeout(self._access.timeout * _TIMEOUT_FACTOR)
+        try:
+            yield
+        except HfHubHTTPError as error:
+            status = error.response.status_code
+            said = " ".join((error.server_message or "").split())[:200].rstrip(".")
+            cause = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+            raise WriteError(cause, status, settled=status not in _GATEWAY_ERRORS) from None
+        except Exception as error:
+            # An upload can fail with any type, and so can reading an answer that was cut short.
+            cause = f"no usable answer: {type(error.__cause__ or error).__name__}"
+            unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+            raise WriteError(cause, None, settled=unsent) from None
+        finally:
+            session.timeout = usual
