@@ -85,7 +85,7 @@ WITH sides AS MATERIALIZED (
     UNION ALL
     SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos WHERE $library = 'tokenizers'
     UNION ALL
-    FROM transformers_cases WHERE $library = 'transformers'
+    FROM stored.transformers_cases WHERE $library = 'transformers'
 )
 SELECT
     repo_id, path, downloads,

@@ -9,7 +9,7 @@ function openLinkedCause() {
 }
 
 function enhance(table) {
-  const PAGE = 25;
+  const PAGE = 30;
   const GRAVEST_FIRST = [
     "fails", "silent", "broken", "regressed", "faulty", "diverges", "foreign", "untested",
     "needs newer", "healthy", "works", "",

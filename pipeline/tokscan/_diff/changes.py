@@ -102,6 +102,6 @@ def _moment(when: str) -> datetime:
             return now() - timedelta(seconds=parse_duration(when))
         except (InputError, OverflowError):
             raise InputError(
-                f"--since cannot be {when!r}. Give a run's id, a date such as 2026-12-01, or an age such as 7d."
+                f"--since cannot be {when!r}. Give a run's id, a date like 2026-12-01, or an age like 7d."
             ) from None
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -28,7 +28,7 @@ _VERDICTS = {
     "foreign": "Another library's format under this name",
     "untested": "Could not be tested: neither a pass nor a failure",
     "needs_newer": "Sound, but old versions refuse or ignore a feature",
-    "healthy": "Works on every version, with the same output",
+    "healthy": "Works on every version, with the same output on everyday text",
 }
 _UNTESTED = {
     "gated": "gated",

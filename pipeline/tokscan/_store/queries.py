@@ -1,4 +1,4 @@
-"""The stock queries. Each is one file in `queries/`, whose opening comment documents it and its parameters."""
+"""The stock queries. Each is one file in `queries/`, whose opening comment declares its parameters."""
 
 import difflib
 import re

@@ -177,7 +177,8 @@ CREATE OR REPLACE MACRO stored.unread(status, last_modified, files) AS
 CREATE OR REPLACE VIEW unread_repos AS
 SELECT repo_id, downloads, status, error FROM stored.repos WHERE stored.unread(status, last_modified, files);
 
-CREATE OR REPLACE VIEW transformers_cases AS
+-- What a comparison of transformers releases is about: all that was tried there, and all that could have been.
+CREATE OR REPLACE VIEW stored.transformers_cases AS
 WITH tried AS (
     SELECT repo_id, path, downloads, content, coalesce(status, 'scanned') AS status, error
     FROM attachments
