@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,6 +14,10 @@ from tokscan._analysis.spans import Span, Spans, split
 from tokscan._analysis.syntax import MAX_DEPTH, Flaw, find_flaws
 
 UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_SMALL = 2**20
+_HEAD = 2**14
+_MAX_OBJECTS = 1_000_000
+_MAX_SALVAGED = 100
 _BULK = ("vocab", "merges")
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _BOMS = re.compile(rb"(?:\xef\xbb\xbf)+")
@@ -29,6 +34,9 @@ class Document:
         """The top-level object, as far as it can be read. A model's vocabulary and merges stay `Raw`."""
         self.complete = True
         """Whether `root` is the whole file, perhaps with stand-ins for its flaws."""
+        if _mostly_brackets(data):
+            self.flaws, self.complete = [f for f in find_flaws(data[:_HEAD]) if f.kind != "cut_off"], False
+            return
         try:
             _check_utf8(data)
             self.root = _parse(data)
@@ -100,6 +108,14 @@ class Document:
             self.root, self.complete = _salvage(readable, spans, spans.nearest("")), False
 
 
+def _mostly_brackets(data: bytes) -> bool:
+    """No tokenizer is, and millions of empty arrays would take gigabytes to parse."""
+    if len(data) <= _SMALL:
+        return False
+    objects = data.count(b"{")
+    return objects > _MAX_OBJECTS or (objects + data.count(b"[")) * 8 > len(data)
+
+
 def _check_utf8(data: bytes) -> None:
     """Let a character that the end of the file cuts in two pass: that is the cut's fault."""
     if not data.isascii():
@@ -149,7 +165,7 @@ def _salvage(data: bytes, spans: Spans, span: Span, *, top: bool = True) -> dict
     """Return the members of a damaged object that are whole."""
     found: dict[str, Any] = {}
     if data.startswith(b"{", span.start):
-        for key, child in spans.children(span).items():
+        for key, child in islice(spans.members(span), _MAX_SALVAGED):
             key = key.encode(errors="replace").decode()
             if top and key == "model":
                 found[key] = _salvage(data, spans, child, top=False)

@@ -2,19 +2,22 @@
 
 import json
 import re
-from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _FILLER = rb'[^"\[\]{}]*+'
 _FLAT = rb"%s(?:%s%s)*+" % (_FILLER, _STRING, _FILLER)
-# Swallows whole arrays of scalars, so that skipping a vocabulary takes one match and not one for each token.
-_TO_BRACKET = re.compile(rb"%s(?:\[%s\]%s)*+" % (_FLAT, _FLAT, _FLAT), re.DOTALL)
+# Swallows whole containers of scalars, so that skipping a vocabulary takes one match, not one a token.
+_TO_BRACKET = re.compile(rb"%s(?:[\[{]%s[\]}]%s)*+" % (_FLAT, _FLAT, _FLAT), re.DOTALL)
 _SIMPLE = re.compile(rb'%s|\[%s\]|[^\s,:"\[\]{}]++' % (_STRING, _FLAT), re.DOTALL)
 _KEY = re.compile(rb"(%s)\s*:\s*" % _STRING, re.DOTALL)
 _GAP = re.compile(rb"[\s,]*")
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)*\s*")
+# No reader goes this deep, and following a file of nothing but brackets would take minutes.
+_HOPELESS_DEPTH = 10_000
 
 
 class Span(NamedTuple):
@@ -65,7 +68,7 @@ class Spans:
         return ((name, Span(start, self._end_of(start), at)) for name, at, start in self.openings(span.start))
 
     def openings(self, container: int) -> Iterator[tuple[str, int, int]]:
-        """Yield each member's name and where its key and value start, before skipping a value that may be huge."""
+        """Yield each member's name and the starts of its key and value, before skipping that value."""
         data, opener = self._data, self._data[container : container + 1]
         if opener not in (b"{", b"["):
             return
@@ -90,13 +93,12 @@ class Spans:
 
     def pointer_at(self, offset: int, depth: int = 8) -> str:
         """Return the pointer, of at most `depth` keys, to the innermost value around this byte."""
-        span, keys = self._root, list[str]()
+        at, keys = self._root.start, list[str]()
         while len(keys) < depth:
-            members = list(self.children(span).items())
-            index = bisect_right(members, offset, key=lambda member: member[1].key_start) - 1
-            if index < 0 or offset > members[index][1].end:
+            last = deque(takewhile(lambda opening: opening[1] <= offset, self.openings(at)), maxlen=1)
+            if not last or offset > self._end_of(last[0][2]):
                 break
-            key, span = members[index]
+            key, _, at = last[0]
             keys.append(key)
         return join(*keys)
 
@@ -131,10 +133,6 @@ class Spans:
     def _skip(self, pattern: re.Pattern[bytes], at: int) -> int:
         match = pattern.match(self._data, at)
         return match.end() if match else at
-
-
-# No reader goes this deep, and following a file of nothing but brackets would take minutes.
-_HOPELESS_DEPTH = 10_000
 
 
 def _key_text(quoted: bytes) -> str:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 MAX_DEPTH = 127
 """serde_json refuses the 128th level."""
 _MAX_FLAWS = 10_000
+# A run of vocabulary entries takes one step, and an added token three.
+_MAX_STEPS = 300_000
 
 FlawKind = Literal[
     "bom", "encoding", "utf8", "non_finite", "surrogate", "trailing_comma", "cut_off", "depth", "syntax"
@@ -30,7 +32,11 @@ _ESCAPE = (
     rb"|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
 )
 _BODY = rb"%s(?:%s%s)*+" % (_PLAIN, _ESCAPE, _PLAIN)
-_ORDINARY = rb'%s(?:"%s"|-?(?:0|[1-9]\d{0,30})(?:\.\d++)?(?:[eE][-+]?\d\d?)?)%s' % (_SPACE, _BODY, _SPACE)
+_ORDINARY = rb'%s(?:"%s"|true|false|null|-?(?:0|[1-9]\d{0,30})(?:\.\d++)?(?:[eE][-+]?\d\d?)?)%s' % (
+    _SPACE,
+    _BODY,
+    _SPACE,
+)
 # Runs of sound vocabulary entries and merges, each skipped in one match.
 _ITEMS = re.compile(rb"(?:(?:%s|%s\[%s,%s\]%s),)*+" % (_ORDINARY, _SPACE, _ORDINARY, _ORDINARY, _SPACE))
 _MEMBERS = re.compile(rb'(?:%s"%s"%s:%s,)*+' % (_SPACE, _BODY, _SPACE, _ORDINARY))
@@ -57,14 +63,16 @@ class _Scanner:
 
     def scan(self) -> Iterator[Flaw]:
         yield from self._value()
-        while self.closers:
+        for _ in range(_MAX_STEPS):
+            if not self.closers:
+                break
             if self._take(self.closers[-1]):
                 self.closers.pop()
             elif self._take(b","):
                 yield from self._after_comma()
             else:
                 yield self._stop(f"expected `,` or `{self.closers[-1].decode()}`")
-        if self._skip(_SPACES) < len(self.data):
+        if not self.closers and self._skip(_SPACES) < len(self.data):
             yield Flaw("syntax", self.at, self.at + 1, "more text follows the end of the JSON")
 
     def _after_comma(self) -> Iterator[Flaw]:

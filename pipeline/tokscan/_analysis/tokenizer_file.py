@@ -24,6 +24,10 @@ class Culprit(NamedTuple):
     pointer: str
     results: tuple[Result, ...]
 
+    def within(self, pointer: str) -> bool:
+        """One that is taken over from an earlier finding may lie deeper than the release pointed."""
+        return f"{self.pointer}/".startswith(f"{pointer}/")
+
 
 def _is_tokenizer(root: dict[str, Any]) -> bool:
     model = root.get("model")

@@ -112,7 +112,7 @@ class Vocabulary:
             self.ids = {token: n for token, n in value.items() if type(n) is int and 0 <= n <= MAX_ID}
             problem = "id is not a whole number from 0 to 2^32 - 1"
             self.bad_entries = [BadEntry(join(token), problem) for token in value if token not in self.ids]
-        elif isinstance(value, list):
+        elif isinstance(value, list) and any(isinstance(entry, list) for entry in value[:100]):
             named = [isinstance(entry, list) and len(entry) == 2 and type(entry[0]) is str for entry in value]
             self._number([entry[0] if sound else "" for entry, sound in zip(value, named, strict=True)])
             for index, entry in enumerate(value):
@@ -120,6 +120,8 @@ class Vocabulary:
                     self.bad_entries.append(BadEntry(join(index), "entry is not a token and a score"))
                 elif type(entry[1]) not in (int, float):
                     self.bad_entries.append(BadEntry(join(index, 1), "score is not a number"))
+        else:
+            self.bad_entries = [BadEntry(join(0), "entry is not a token and a score")]
 
 
 _cache: OrderedDict[bytes, Vocabulary] = OrderedDict()

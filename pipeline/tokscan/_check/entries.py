@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import msgspec
+
 from tokscan._analysis.findings import SEVERITIES
 from tokscan._analysis.folder_offers import sp_model_advice
 from tokscan._analysis.repair import CannotRepair
@@ -37,6 +39,7 @@ def with_runs(file: CheckedFile, examination: Examination, corpus: Corpus | None
         file,
         results=file.results + examination.results,
         divergences=file.divergences + examination.divergences,
+        details=msgspec.json.decode(examination.details or "null"),
         texts=file.texts + tuple(_text_results(examination, corpus) if corpus else ()),
     )
 

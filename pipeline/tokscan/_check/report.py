@@ -63,6 +63,8 @@ class CheckedFile:
     texts: tuple[TextResult, ...] = ()
     sp_model: str | None = None
     """Whether and how transformers offers `sp_model` for this folder."""
+    details: dict[str, Any] | None = None
+    """What its folder offers, or what a GGUF header declares."""
     unrepairable: frozenset[str] = field(default=frozenset(), repr=False)
     """The rules among its findings whose repair does not apply to this file."""
     excerpts: dict[Finding, Excerpt] = field(default_factory=dict, repr=False)
@@ -83,6 +85,7 @@ class CheckedFile:
             "pin": self.pin,
             "texts": self.texts,
             "sp_model": self.sp_model,
+            "details": self.details,
         }
 
     def rows(self) -> Iterator[list[object]]:

@@ -13,6 +13,7 @@ from tokscan._analysis.rules import RULES
 from tokscan._check.pin import NEWEST_TRANSFORMERS
 from tokscan._check.report import CheckedFile, CheckReport, Pin, TextResult
 from tokscan._escaping import printable
+from tokscan._layout import kind_of
 from tokscan._records import Divergence, Finding, Result
 from tokscan._units import counted
 
@@ -34,7 +35,7 @@ def render(report: CheckReport) -> str:
     blocks = []
     for file in report.files:
         name = f"{file.repo_id} {file.path}" if several else file.path
-        blocks += [[_heading(name, file), *_problem(file)], list(_matrix(file))]
+        blocks += [[_heading(name, file), *_about(file)], list(_matrix(file))]
         blocks += [list(_diagnostic(file, finding)) for finding in file.findings]
         blocks += [list(_divergences(file)), list(_texts(file.texts)), list(_advice(file))]
     blocks.append([_summary(report)])
@@ -46,8 +47,11 @@ def _heading(name: str, file: CheckedFile) -> str:
     return f"{click.style(printable(name), bold=True)}: {verdict}"
 
 
-def _problem(file: CheckedFile) -> list[str]:
-    return _wrapped("  ", file.problem) if file.problem else []
+def _about(file: CheckedFile) -> list[str]:
+    """Say why the file was not read, or else what a GGUF header declares."""
+    declared = (file.details or {}) if kind_of(file.path) == "gguf" else {}
+    facts = (f"{key}: {value}" for key, value in declared.items() if value not in (None, "", {}))
+    return _wrapped("  ", file.problem or "; ".join(facts))
 
 
 def _matrix(file: CheckedFile) -> Iterator[str]:
@@ -98,7 +102,14 @@ def _diagnostic(file: CheckedFile, finding: Finding) -> Iterator[str]:
     yield from _wrapped(f"{gutter} = remedy: ", finding.remedy)
     if (repair := RULES[finding.rule].repair) and finding.rule not in file.unrepairable:
         option = "" if repair.kind == "safe" else f" --rule {finding.rule}"
+        if finding.library == "transformers":
+            option += f" --transformers {_to_verify_in(file)}"
         yield f"{gutter} = repair: tokscan fix{option} TARGET"
+
+
+def _to_verify_in(file: CheckedFile) -> str:
+    tested = dict.fromkeys(r.version for r in file.results if r.library == "transformers" and r.published)
+    return ",".join(tested or ("4.57.6", NEWEST_TRANSFORMERS))
 
 
 def _divergences(file: CheckedFile) -> Iterator[str]:

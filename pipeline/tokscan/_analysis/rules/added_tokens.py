@@ -95,14 +95,14 @@ def _after(step: Step, text: str) -> str:
 
 def _erased(file: TokenizerFile) -> list[AddedToken]:
     steps = file.find("normalizer", "BertNormalizer", "StripAccents", "Strip", "Replace")
-    blamed = {culprit.pointer for culprit in file.culprits}
     erased = []
     for token in file.added_tokens:
         if token.content and token.fields.get("normalized") is True:
             text = token.content
             for step in steps:
                 text = _after(step, text)
-            erased += [token] if not text or token.pointer in blamed else []
+            if not text or any(culprit.within(token.pointer) for culprit in file.culprits):
+                erased.append(token)
     return erased
 
 

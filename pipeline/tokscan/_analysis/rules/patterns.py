@@ -21,7 +21,7 @@ def _patterns(file: TokenizerFile, kind: str) -> Iterator[tuple[Step, str]]:
 
 def _blamed(file: TokenizerFile, step: Step) -> tuple[str, ...]:
     return tuple(
-        result.version for each in file.culprits if each.pointer == step.pointer for result in each.results
+        result.version for each in file.culprits if each.within(step.pointer) for result in each.results
     )
 
 

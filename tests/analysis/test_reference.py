@@ -1,0 +1,39 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tokscan._analysis.causes import describe_cause
+from tokscan._analysis.reference import find_rule, reference_page
+from tokscan._analysis.rules import RULES
+from tokscan._errors import InputError
+
+
+def test_the_rule_reference_is_current():
+    page = Path(__file__).parents[2] / "docs" / "rules.md"
+    message = "Run: tokscan explain --format markdown > docs/rules.md"
+    assert page.read_text(encoding="utf-8") == reference_page() + "\n", message
+
+
+def test_ids_are_slugs_without_the_dot_that_extends_a_cause():
+    assert [name for name in RULES if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name)] == []
+
+
+def test_any_cause_has_words():
+    assert describe_cause("merges-as-pairs").title == RULES["merges-as-pairs"].title
+    assert describe_cause("unexplained-failure.decoder.out-of-bounds").title.endswith(
+        ": decoder: out of bounds"
+    )
+    assert describe_cause("from-a-later-release").title == "From a later release"
+
+
+def test_a_mistyped_rule_gets_a_suggestion():
+    with pytest.raises(InputError, match="Did you mean merges-as-pairs"):
+        find_rule("merges-as-pair")
+
+
+def test_explain_describes_a_rule_and_lists_them_all(tokscan):
+    text = " ".join(tokscan("explain", "byte-order-mark").stdout.split())
+    assert RULES["byte-order-mark"].explanation in text
+    assert "`tokscan fix` applies it" in text
+    assert {row["rule"] for row in tokscan("explain", "--format", "json").json} == set(RULES)
