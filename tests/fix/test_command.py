@@ -189,8 +189,8 @@ def test_a_missing_target_does_not_stop_the_others(hub):
 
 def test_a_config_fault_says_how_to_get_its_repair(hub):
     hub.add_repo("a/m", repo_case("class-misspelled"))
-    [left] = run("a/m")[0].fixes[0].unrepaired
-    assert (left.rule, "--transformers" in left.reason) == ("class-misspelled", True)
+    reasons = {each.rule: each.reason for each in run("a/m")[0].fixes[0].unrepaired}
+    assert "--transformers" in reasons["class-misspelled"]
 
 
 def test_config_repairs_are_verified_in_transformers_and_proposed(hub, propose):

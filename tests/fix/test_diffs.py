@@ -33,7 +33,7 @@ def test_a_large_change_shows_both_sides_and_its_size():
 
 
 def test_a_file_on_one_line_shows_just_the_place():
-    old = b",".join(b'"key%d":1' % number for number in range(1000))
+    old = b",".join(b'"key%d":1' % number for number in range(480, 510)) + b"\n"
     lines = short_diff(old, old.replace(b'"key500":1', b'"key500":2')).split("\n")
     assert lines[0] == f"@@ byte {old.index(b'key498') - 1} @@"
     assert [line for line in lines if line[0] in "+-"] == ['-"key500":1,', '+"key500":2,']

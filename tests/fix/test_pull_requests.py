@@ -80,7 +80,7 @@ def test_limits_hold_and_skipped_repos_do_not_use_them_up(hub, propose):
     deliveries = propose(*names, max_prs=2, deny=["DENIED"])
     assert opened(hub) == ["a/one", "b/m"]
     assert "turned off" in deliveries["off/m"].reason
-    assert "already has an open" in propose("a/two")["a/two"].reason
+    assert "already has 1 open" in propose("a/two")["a/two"].reason
     propose(*names, max_per_owner=2, allow=["a/t*"])
     assert opened(hub) == ["a/one", "a/two", "b/m"]
 

@@ -156,7 +156,7 @@ def test_a_limit_is_no_evidence(runtimes):
     with Prober(Limits(timeout=0.000001)) as prober:
         before = State(Bench(prober, runtimes[:1]), {"tokenizer.json": BOM + case(CONFLICT)}, [])
         fix = repair(before, Scope(frozenset({"byte-order-mark"})), lambda kinds: {})
-    assert not fix.files
+    assert (fix.files, fix.conclusive) == ((), False)
 
 
 _TRAIN = """

@@ -121,7 +121,8 @@ class Campaign:
         if objection := repo_objection(self.history.of_repo(fix.repo.name), fix.rules):
             raise _Skip(objection)
         if len(pending := self._open_of(owner)) >= self.policy.max_per_owner:
-            raise _Skip(f"Its owner already has an open pull request, in {pending[0].repo_id}.")
+            where = f" in {pending[0].repo_id}" if pending else ""
+            raise _Skip(f"Its owner already has {counted(len(pending), 'open pull request')}{where}.")
 
     def _open_of(self, owner: str) -> list[PullRequest]:
         return [row for row in self.history.of_owner(owner) if row.state in ("open", "opening")]
@@ -142,7 +143,9 @@ class Campaign:
             ):
                 raise _Skip(f"{each.rule} is not repaired. {each.reason}")
         raise _Skip(
-            "It has no finding of the named rules." if self.planner.scope.named else "It has no error."
+            "It has no finding of the named rules."
+            if self.planner.scope.named
+            else "It has no error finding."
         )
 
     def _deliver(self, fix: RepoFix) -> RepoFix:

@@ -8,8 +8,7 @@ from itertools import count, islice
 _SHOWN_LINES = 40
 _CONTEXT = 2
 _WIDTH = 160
-# A file whose lines are longer than this on average is compared member by member.
-_LONG_LINE = 300
+_PIECE_END = re.compile(rb"(?<=,)(?![\r\n])|(?<=\n)")
 _ANCHOR = 3
 _MAX_REFINED = 200
 Block = tuple[int, int, int]
@@ -17,8 +16,11 @@ Block = tuple[int, int, int]
 
 def short_diff(old: bytes, new: bytes) -> str:
     """Return the first hunks of a unified diff, and how much is left out."""
-    unbroken = len(old) > _LONG_LINE * (old.count(b"\n") + 1)
-    before, after = (re.split(rb"(?<=,)", each) if unbroken else each.split(b"\n") for each in (old, new))
+    before, after = old.split(b"\n"), new.split(b"\n")
+    first = next((line for line, other in zip(before, after, strict=False) if line != other), b"")
+    # Where many members share a line, the change could lie beyond what is shown of it.
+    if unbroken := len(first) > _WIDTH and first.count(b",") > 1:
+        before, after = _PIECE_END.split(old), _PIECE_END.split(new)
     hunks = list(_Matcher(before, after).get_grouped_opcodes(_CONTEXT))
 
     def lines() -> Iterator[str]:

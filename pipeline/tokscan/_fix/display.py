@@ -75,7 +75,7 @@ def _repo_lines(result: RepoFix) -> Iterator[str]:
             yield from _fix_lines(fix)
             yield ""
         for error in result.errors or (() if result.fixes else ("It has no tokenizer.json.",)):
-            yield from (name, *_wrapped(f"Not read. {error}", 2), "")
+            yield from (name, *_wrapped(error, 2), "")
     yield from (f"Wrote {path}" for path in result.written)
 
 
@@ -90,7 +90,7 @@ def _fix_lines(fix: Fix) -> Iterator[str]:
         yield f"  left as it is: {each.rule} ({each.severity})"
         yield from _wrapped(f"{each.problem} {each.reason}", 4)
     if not fix.repairs:
-        yield from () if fix.unrepaired else ("  Nothing to repair.",)
+        yield from () if fix.unrepaired or not fix.conclusive else ("  Nothing to repair.",)
         return
     for file in fix.files:
         yield from ("", f"--- a/{file.path}", f"+++ b/{file.path}", *file.diff.expandtabs(4).split("\n"))

@@ -48,11 +48,16 @@ class History:
         return [row for row in self.rows if owner_of(row.repo_id) == owner]
 
     def record(self, row: PullRequest) -> PullRequest:
-        """It is on disk when this returns."""
-        self._rows[row.key] = row
+        """It is on disk when this returns, unless all that is new is the time: that waits for `save`."""
+        known, self._rows[row.key] = self._rows.get(row.key), row
         self._writer.add("pull_requests", [row])
-        self._writer.commit()
+        if known is None or replace(known, checked_at=row.checked_at) != row:
+            self.save()
         return row
+
+    def save(self) -> None:
+        if self._writer.pending_rows:
+            self._writer.commit()
 
     def opened(self, attempt: PullRequest, number: int) -> PullRequest:
         url = discussion_url(self._client, attempt.repo_id, number)

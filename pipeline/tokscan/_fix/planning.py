@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tokscan._analysis.folder import TOKENIZER_CONFIG
 from tokscan._analysis.rules import RULES
-from tokscan._errors import InputError
+from tokscan._errors import IncompleteError, InputError, TokscanError
 from tokscan._examine.folder import examine_folder
 from tokscan._fix.bench import Bench, State
 from tokscan._fix.reading import Reader
@@ -69,18 +69,25 @@ class Planner:
     """Whether to point out the repairs that `--transformers` would add, which costs a request."""
 
     def plan(self, snapshot: Snapshot) -> RepoFix:
-        fixes, errors = [], []
+        fixes: list[Fix] = []
+        errors: list[TokscanError] = []
         for anchor, paths in self._tokenizers(snapshot):
             try:
                 fixes.append(self._fix(snapshot, anchor, paths))
             except Unavailable as error:
                 errors.append(error)
-        codes = [error.exit_code for error in errors] + [3 for fix in fixes if not fix.conclusive]
+        errors += (
+            IncompleteError(
+                f"{fix.path} could not be tested on every version. Raise --timeout or --max-memory."
+            )
+            for fix in fixes
+            if not fix.conclusive
+        )
         return RepoFix(
             repo=snapshot.repo,
             fixes=tuple(fixes),
             errors=tuple(map(str, errors)),
-            exit_code=max(codes, default=0),
+            exit_code=max((error.exit_code for error in errors), default=0),
         )
 
     def _tokenizers(self, snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str]]]:

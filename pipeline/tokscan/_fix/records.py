@@ -73,7 +73,7 @@ class Fix(Struct, frozen=True, kw_only=True):
     inputs: tuple[str, ...] = ()
     """Every file that the repairs or their verification read."""
     conclusive: bool = True
-    """False if a limit kept a repair from being verified."""
+    """False if a limit kept the files from being tested, or a repair from being verified."""
 
 
 class Delivery(Struct, frozen=True, kw_only=True):
@@ -89,7 +89,7 @@ class RepoFix(Struct, frozen=True, kw_only=True):
     repo: Repo
     fixes: tuple[Fix, ...] = ()
     errors: tuple[str, ...] = ()
-    """Why the repo, or some of its files, could not be read."""
+    """Why the repo, or some of its files, could not be read or tested."""
     exit_code: int = 0
     written: tuple[str, ...] = ()
     pull_request: Delivery | None = None

@@ -77,6 +77,7 @@ def repair(original: State, scope: Scope, neighbours: Neighbours) -> Fix:
     final = steps[-1].state if steps else original
     # Beside a repair, the notes that were never tried are noise.
     left = [f for f in _first_of_each_rule(final) if not steps or f.severity != "note" or f.rule in dropped]
+    limited = any(result.limit_hit and not result.conclusive for result in original.results.values())
     return Fix(
         repairs=tuple(step.applied for step in steps),
         unrepaired=tuple(filter(None, (_left(each, scope, dropped) for each in left))),
@@ -86,7 +87,7 @@ def repair(original: State, scope: Scope, neighbours: Neighbours) -> Fix:
             for name, old in original.files.items()
             if old != final.files[name]
         ),
-        conclusive=not any(isinstance(each, Inconclusive) for each in dropped.values()),
+        conclusive=not limited and not any(isinstance(each, Inconclusive) for each in dropped.values()),
     )
 
 

@@ -77,6 +77,7 @@ def fix(options: FixOptions, confirm: Confirm) -> Iterator[RepoFix]:
         )
         planner = Planner(reader, bench, scope, config_hints=bool(options.targets))
         if account and history:
+            stack.callback(history.save)
             results = Campaign(planner, history, policy, account, confirm).run(candidates)
         else:
             results = _plan_each(planner, policy, candidates)
@@ -100,6 +101,7 @@ def refresh_pull_requests(store: Path) -> list[str]:
                 history.refresh(name)
             except Unavailable as error:
                 problems.append(str(error))
+        history.save()
     return problems
 
 

@@ -1,5 +1,6 @@
 """Every write to the Hub. There is no way here to commit to a branch."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -62,6 +63,9 @@ class Proposal:
         """Errors are reworded, since huggingface_hub's own hold URLs, and a signed one is a credential."""
         session = get_session()
         usual, session.timeout = session.timeout, httpx2.Timeout(self._access.timeout * _TIMEOUT_FACTOR)
+        # Its notes on retries hold them too.
+        retries = logging.getLogger("huggingface_hub.utils._http")
+        muted, retries.disabled = retries.disabled, True
         try:
             yield
         except HfHubHTTPError as error:
@@ -75,4 +79,4 @@ class Proposal:
             unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             raise WriteError(cause, None, settled=unsent) from None
         finally:
-            session.timeout = usual
+            session.timeout, retries.disabled = usual, muted
