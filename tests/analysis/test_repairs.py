@@ -161,6 +161,18 @@ def test_a_repair_that_would_have_to_guess_says_why_not(rule, data, neighbours, 
     assert reason in refusal.reason
 
 
+def test_a_metaspace_that_only_splits_becomes_a_split_with_the_same_output(prober, runtimes):
+    never = NO_PREFIX | {"prepend_scheme": "never"}
+    before = planted(UNIGRAM, {"/pre_tokenizer": steps({"type": "WhitespaceSplit"}, never)})
+    request = {"texts": [" the  cat", "a▁cat▁▁sat ▁", ""]}
+    (old,) = prober.probe(runtimes[:1], {"tokenizer.json": before}, request)
+    after = prober.probe(runtimes, {"tokenizer.json": repaired("metaspace-after-step", before)}, request)
+    for outcome in after:
+        assert [each["ids"] for each in json.loads(outcome.answer)] == [
+            each["ids"] for each in json.loads(old.answer)
+        ]
+
+
 def test_a_missing_character_map_goes_if_the_sentencepiece_model_has_none_either():
     data = repaired("character-map-missing", case("precompiled-charsmap-null"), {"spiece.model": WITHOUT_MAP})
     assert json.loads(data)["normalizer"] is None

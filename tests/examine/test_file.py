@@ -237,11 +237,26 @@ def test_a_fault_that_no_rule_knows_is_located_by_the_release(prober, runtimes, 
     )
 
 
+def test_an_unknown_fault_in_the_model_is_traced_to_its_field(prober, runtimes):
+    mixed = planted(BYTES, {"/model/merges/1": ["th", "e"]})
+    assert places(examine_file(mixed, prober, runtimes[-2:-1])) == [("unexplained-failure", "/model/merges")]
+
+
 def test_one_unknown_fault_in_two_files_has_one_cause(examine):
     one = examine(planted(PIECES, {"/added_tokens/2/id": 2**40}))
     other = examine(planted(UNIGRAM, {"/added_tokens/0/id": 2**33}, indent=None))
     assert one.results[0].error != other.results[0].error
     assert [result.cause for result in one.results] == [result.cause for result in other.results]
+
+
+def test_a_rule_does_not_take_the_credit_for_a_change_in_another_release(prober, runtimes):
+    # 0.15.2 ignores ignore_merges, so it differs from 1.0.0 too, though the POSIX class matches nothing.
+    pattern = steps(split_on("Regex", "[[:xdigit:]]{50}"), BYTE_LEVEL)
+    examination = examine_file(
+        planted("ignore-merges-on-old-release", {"/pre_tokenizer": pattern}), prober, runtimes
+    )
+    assert [finding.rule for finding in examination.findings] == ["ignored-option"]
+    assert {row.cause for row in examination.divergences if row.kind == "ids"} == {"ignored-option"}
 
 
 def test_a_difference_that_no_rule_knows_still_gets_a_finding(examine):

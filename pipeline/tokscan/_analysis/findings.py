@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from operator import eq
 from typing import Any, NamedTuple, get_args
 
@@ -83,7 +83,7 @@ def _uphold(rule: Rule[Any], hit: Hit, evidence: _Evidence) -> Iterator[_Upheld]
         r for r in tested if r.release in hit.releases and (not hit.versions or r.version in hit.versions)
     ]
     severity, document = hit.severity or rule.severity, documents.get(hit.file)
-    explained = _explained(hit, {result.version for result in inside}, divergences)
+    explained = _explained(hit, {result.version for result in inside}, tested, divergences)
     claimed: list[Result] = []
     if hit.fails:
         traced = _traced_here(hit, hit.fails, culprits)
@@ -140,11 +140,18 @@ def _affected(failure: Failure, inside: list[Result], claimed: list[Result]) -> 
     return claimed if passed or not failure.certain else [result for result in inside if result.conclusive]
 
 
-def _explained(hit: Hit, inside: set[str], divergences: Sequence[Divergence]) -> list[Divergence]:
+def _explained(
+    hit: Hit, inside: set[str], tested: list[Result], divergences: Sequence[Divergence]
+) -> list[Divergence]:
     rows = [row for row in divergences if row.kind in hit.differs and not row.rare]
+    rows = [row for row in rows if not hit.on_text or any(part in row.text for part in hit.on_text)]
     if hit.releases == EVERY_RELEASE and not hit.versions:
         return rows
-    return [row for row in rows if (row.version in inside) != (row.other_version in inside)]
+    rows = [row for row in rows if (row.version in inside) != (row.other_version in inside)]
+    # Distant releases may differ for any reason. The hit is borne out only by the two at its own edge.
+    neighbours = set(pairwise(result.version for result in tested if result.status == "ok"))
+    kinds = {row.kind for row in rows if (row.other_version, row.version) in neighbours}
+    return [row for row in rows if row.kind in kinds or row.library != "tokenizers"]
 
 
 def _finding(

@@ -63,11 +63,10 @@ class Merges:
 
     def _continues(self, prefix: str) -> bool:
         """Where a prefix is in use, the second token of every merge has it. A few may have it by chance."""
-        seconds = (
-            entry.partition(" ")[2:] if isinstance(entry, str) else entry for entry in self.entries[:1000]
-        )
         marked = [
-            str(each[-1]).startswith(prefix) for each in seconds if isinstance(each, list | tuple) and each
+            f" {prefix}" in entry if isinstance(entry, str) else str(entry[-1]).startswith(prefix)
+            for entry in self.entries[:1000]
+            if entry and isinstance(entry, str | list)
         ]
         return 2 * sum(marked) >= len(marked)
 

@@ -91,11 +91,12 @@ def added_token_decoding(file: TokenizerFile) -> Iterator[Hit]:
     tokens = [token for token in file.added_tokens if token.fields.get("normalized") is True]
     if not tokens or not file.find("normalizer"):
         return
-    message = f"From 0.23 on, a token such as {quoted(tokens[0].content)} decodes in its normalized form."
-    yield Hit(f"{tokens[0].pointer}/normalized", message, Releases(since="0.23.0"), differs=("decoded",))
+    contents = tuple(token.content for token in tokens)
+    message = f"From 0.23 on, a token such as {quoted(contents[0])} decodes in its normalized form."
+    pointer = f"{tokens[0].pointer}/normalized"
+    yield Hit(pointer, message, Releases(since="0.23.0"), differs=("decoded",), on_text=contents)
     special = [token for token in tokens if token.fields.get("special") is True]
     if special and file.find("normalizer", "Prepend"):
         message = f"In 0.23, skip_special_tokens leaves {quoted(special[0].content)} in the decoded text."
-        yield Hit(
-            f"{special[0].pointer}/normalized", message, Releases("0.23.0", "1.0.0"), differs=("decoded",)
-        )
+        pointer = f"{special[0].pointer}/normalized"
+        yield Hit(pointer, message, Releases("0.23.0", "1.0.0"), differs=("decoded",), on_text=contents)

@@ -88,6 +88,23 @@ def prefix_space(file: TokenizerFile) -> Iterator[Hit]:
             )
 
 
+def _as_split(file: TokenizerFile) -> Plan:
+    """With no spaces left to mark and no prefix to add, all that Metaspace does is split at its marker."""
+    steps = file.find("pre_tokenizer")
+    if [step.type for step in steps[:2]] == ["WhitespaceSplit", "Metaspace"]:
+        step = steps[1]
+        if step.get("prepend_scheme") == "never" and step.get("split") is not False:
+            split = {
+                "pattern": {"String": step.get("replacement")},
+                "behavior": "MergedWithNext",
+                "invert": False,
+            }
+            return [SetValue(step.pointer, {"type": "Split", **split})]
+    if any(hit.fails and hit.fails.certain for hit in metaspace_after_step.detect(file)):
+        return CannotRepair("tokscan knows no other spelling of these steps that gives the same ids.")
+    return []
+
+
 @rule(
     "metaspace-after-step",
     title="1.0.0 refuses Metaspace after another pre-tokenizer",
@@ -95,6 +112,12 @@ def prefix_space(file: TokenizerFile) -> Iterator[Hit]:
     '`prepend_scheme: "always"` and `split: true`, as in T5.',
     remedy=_STAY,
     fault="library",
+    repair=Repair(
+        kind="changes",
+        summary='Replace a "never" Metaspace after WhitespaceSplit with a Split. The ids stay, but code '
+        "that looks for the Metaspace no longer finds it.",
+        plan=_as_split,
+    ),
 )
 def metaspace_after_step(file: TokenizerFile) -> Iterator[Hit]:
     steps = file.find("pre_tokenizer")
