@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from tokscan._hub import HubClient, Unavailable
+from tokscan._hub.repo import repo_name
 from tokscan._scan.goal import Goal
 from tokscan._scan.plan import Plan
 from tokscan._scan.progress import Progress
@@ -45,7 +46,7 @@ class Downloads:
         try:
             fetched = await self._fetch(member, worker)
         except Unavailable as error:
-            self.note_failure(key, error)
+            self.note_failure(member, error)
             raise
         finally:
             self._under_way.pop(key).set()
@@ -55,15 +56,16 @@ class Downloads:
             self._keep(key, fetched)
         return fetched
 
-    def note_failure(self, content_id: str, error: Unavailable) -> None:
+    def note_failure(self, member: Member, error: Unavailable) -> None:
         """What an earlier download of the same content showed is never overwritten."""
+        key = member.content_id
         if error.size:
-            self._plan.sizes[content_id] = error.size
-        if content_id not in self._plan.downloaded:
+            self._plan.sizes[key] = error.size
+        if key not in self._plan.downloaded:
             status = "missing" if error.status == "disabled" else error.status
-            # A blob is shared by repos, so its message must not name one, which might be private.
-            reason = _REASONS[status]
-            self.blobs.append(Blob(content_id=content_id, status=status, size=error.size, error=reason))
+            # Repos share a blob, so its message must not name the one that was tried: it may be private.
+            reason = str(error).replace(member.root or repo_name(member.repo_id), "the repo")
+            self.blobs.append(Blob(content_id=key, status=status, size=error.size, error=reason))
 
     def forget(self) -> None:
         """Bytes may have been lost with a node."""
@@ -87,11 +89,3 @@ class Downloads:
         self._recent_bytes += fetched[0].size
         while self._recent_bytes > _KEPT_BYTES or len(self._recent) > _KEPT_FILES:
             self._recent_bytes -= self._recent.popitem(last=False)[1][0].size
-
-
-_REASONS = {
-    "too_large": "Over the size limit. Raise --max-file-size to test it.",
-    "gated": "The download is gated. Ask for access on the Hub, and set HF_TOKEN.",
-    "missing": "The file was gone when it was downloaded.",
-    "unreachable": "The download failed, and the next scan tries again.",
-}

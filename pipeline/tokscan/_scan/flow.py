@@ -90,9 +90,9 @@ class Flow:
                 self._failures_in_a_row = 0
         for subject in subjects(row, self._layers):
             oversized = self._plan.too_large(subject) if subject.claim not in self._plan.done else []
-            for content_id, size in oversized:
+            for member, size in oversized:
                 limit = self._session.goal.limits.max_file_size
-                self._downloads.note_failure(content_id, too_large(subject.path, size, limit))
+                self._downloads.note_failure(member, too_large("The file", size, limit))
             self._progress.found += not oversized and self._backlog.offer(subject)
         self._progress.repos_done += 1
         self._earmark()

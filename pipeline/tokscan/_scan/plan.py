@@ -11,7 +11,7 @@ from tokscan._analysis.probes import PROBE_SET
 from tokscan._analysis.rules import RULE_SET
 from tokscan._scan.goal import Goal
 from tokscan._scan.statements import statement
-from tokscan._scan.subjects import Subject
+from tokscan._scan.subjects import Member, Subject
 from tokscan._store.reader import Connection
 from tokscan._store.rows import RepoRow
 
@@ -43,11 +43,11 @@ class Plan:
             for row in batch.to_pylist():
                 yield msgspec.convert(row, RepoRow), thorough if row["asked"] or self._goal.refresh else usual
 
-    def too_large(self, subject: Subject) -> list[tuple[str, int]]:
-        """Return the content id and size of each member that is known to be over the limit."""
-        sizes = {each.content_id: each.size or self.sizes.get(each.content_id, 0) for each in subject.members}
+    def too_large(self, subject: Subject) -> list[tuple[Member, int]]:
+        """Return each member that is known to be over the limit, with its size."""
+        sizes = ((each, each.size or self.sizes.get(each.content_id, 0)) for each in subject.members)
         limit = self._goal.limits.max_file_size
-        return [] if subject.kind == "gguf" else [item for item in sizes.items() if item[1] > limit]
+        return [] if subject.kind == "gguf" else [(each, size) for each, size in sizes if size > limit]
 
     def _spool(self, connection: Connection) -> int:
         parameters = {"layers": list(self._goal.layers), "refresh": self._goal.refresh}

@@ -36,7 +36,7 @@ def connect(store: str | os.PathLike[str] = DEFAULT_STORE) -> Connection:
     if lock:
         weakref.finalize(connection, lock.close)
     try:
-        connection.execute(view_definitions(read_manifest(folder), folder.absolute()))
+        connection.execute("\n".join(view_definitions(read_manifest(folder), folder.absolute())))
     except duckdb.Error as error:
         raise InputError(f"{folder} is damaged: {one_line(error)}. Restore the store from a copy.") from None
     return connection

@@ -15,14 +15,15 @@ def statement(name: str) -> str:
     return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def view_definitions(manifest: Manifest, folder: Path) -> str:
+def view_definitions(manifest: Manifest, folder: Path) -> list[str]:
+    """Return scripts to run in order. For a later manifest, only those that differ need running again."""
     tables = (
         f"CREATE OR REPLACE VIEW stored.{name} AS {current_rows(table, manifest.tables[name], folder)};"
         for name, table in TABLES.items()
     )
     reference = ", ".join(map(literal, manifest.reference))
     macro = f"CREATE OR REPLACE MACRO reference_versions() AS [{reference}]::VARCHAR[];"
-    return "\n".join(["CREATE SCHEMA IF NOT EXISTS stored;", macro, *tables, "", statement("views")])
+    return ["CREATE SCHEMA IF NOT EXISTS stored;", macro, *tables, statement("views")]
 
 
 def current_rows(table: Table, files: Files, folder: Path) -> str:

@@ -56,7 +56,7 @@ class Writer:
         self._batches: defaultdict[str, list[pa.Table]] = defaultdict(list)
         # DuckDB spills to disk beyond this, which keeps a crawl's driver small.
         self._database = new_database(memory_limit="400MB", threads="2", preserve_insertion_order="false")
-        self._defined: Manifest | None = None
+        self._defined: list[str] = []
         with self._disk_errors():
             self.folder.mkdir(parents=True, exist_ok=True)
             self._lock = locks.lock_for_writing(Path(store))
@@ -78,9 +78,11 @@ class Writer:
     @property
     def sql(self) -> Connection:
         """The views, with every row that has been committed or added by `add_query`."""
-        if self._defined != self.manifest:
-            self._database.execute(view_definitions(self.manifest, self.folder))
-            self._defined = copy.deepcopy(self.manifest)
+        definitions = view_definitions(self.manifest, self.folder)
+        for script in definitions:
+            if script not in self._defined:
+                self._database.execute(script)
+        self._defined = definitions
         return self._database
 
     @property
@@ -121,7 +123,7 @@ class Writer:
                 staged.tables[name].parts.append(part)
             self.manifest, self._batches = staged, defaultdict(list)
             write_manifest(self.folder, self.manifest)
-            replace_file(self.folder / _SHELL_VIEWS, view_definitions(self.manifest, Path()).encode())
+            replace_file(self.folder / _SHELL_VIEWS, "\n".join(view_definitions(self.manifest, Path())).encode())
             self._delete_unlisted(self.manifest)
 
     def write_query(self, table: str, query: str, parameters: Parameters | None = None) -> Part:

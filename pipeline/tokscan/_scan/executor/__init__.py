@@ -6,6 +6,8 @@ import os
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 # Under `uv run`, Ray would build the environment again for each worker.
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+# A failed download fails both of its results, and only the first is looked at.
+os.environ.setdefault("RAY_IGNORE_UNHANDLED_ERRORS", "1")
 
 
 class WorkerLostError(Exception):

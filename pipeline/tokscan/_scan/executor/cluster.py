@@ -53,6 +53,7 @@ def private_home(folder: Path) -> dict[str, str]:
     """
     (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
     (folder / ".ray").mkdir(mode=0o700)
+    (folder / ".ray" / "auth_token").touch(mode=0o600)
     (folder / ".ray" / "auth_token").write_text(_RAY_TOKEN)
     return {"HOME": str(folder), "TOKSCAN_CACHE": str(cache_root()), **LOOPBACK_ONLY}
 

@@ -1,0 +1,78 @@
+"""The public Python functions. Their arguments are the command line's flags."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokscan import _check
+from tokscan._check import CheckReport
+from tokscan._report import write_report
+from tokscan._scan import run
+from tokscan._scan.options import ScanOptions
+from tokscan._scan.summary import Summary as ScanSummary
+from tokscan._settings import DEFAULT_REPORT, DEFAULT_STORE, DEFAULT_VERSIONS
+from tokscan._store import connect
+
+__all__ = ["CheckReport", "ScanSummary", "check", "connect", "report", "scan"]
+
+StrPath = str | os.PathLike[str]
+
+
+def scan(
+    targets: StrPath | Sequence[StrPath] = (),
+    *,
+    store: StrPath = DEFAULT_STORE,
+    top: int | None = None,
+    author: str | None = None,
+    all_repos: bool = False,
+    where: str | None = None,
+    versions: Sequence[str] = DEFAULT_VERSIONS,
+    transformers: Sequence[str] = (),
+    configs: bool = False,
+    gguf: bool = False,
+    texts: StrPath | None = None,
+    max_time: float | None = None,
+    ray_address: str | None = None,
+) -> ScanSummary:
+    """Scan repos into the store, doing only what it lacks. A broken file is a row, never an exception."""
+    named = [targets] if isinstance(targets, str | os.PathLike) else targets
+    options = ScanOptions(
+        targets=[each if isinstance(each, str) else os.path.abspath(each) for each in named],
+        store=Path(store),
+        top=top,
+        author=author,
+        all_repos=all_repos,
+        where=where,
+        versions=_names(versions),
+        transformers=_names(transformers),
+        configs=configs,
+        gguf=gguf,
+        texts=Path(texts) if texts else None,
+        max_time=max_time,
+        ray_address=ray_address or os.environ.get("RAY_ADDRESS"),
+    )
+    return run.scan(options)
+
+
+def check(
+    target: StrPath,
+    *,
+    versions: Sequence[str] = DEFAULT_VERSIONS,
+    transformers: Sequence[str] = (),
+    texts: StrPath | None = None,
+    require: str | None = None,
+) -> CheckReport:
+    """Load one repo, folder or file in real releases, and explain what goes wrong. No Ray, no store."""
+    return _check.check(
+        target, versions=_names(versions), transformers=_names(transformers), texts=texts, require=require
+    )
+
+
+def report(store: StrPath = DEFAULT_STORE, out: StrPath = DEFAULT_REPORT, *, public: bool = False) -> Path:
+    """Write the report into the folder `out`, and return the path of its page."""
+    return write_report(store, out, public=public)
+
+
+def _names(versions: Sequence[str]) -> Sequence[str]:
+    """A string is a sequence too, so no type checker would catch one."""
+    return versions.split(",") if isinstance(versions, str) else versions
