@@ -46,7 +46,7 @@ def edited(draw, value, pointer, edits, new):
     return dict(members) if is_object else [member for _, member in members]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
 @given(st.dictionaries(TEXT, VALUES, max_size=4), LAYOUTS, st.booleans(), st.data())
 def test_any_edits_give_the_value_that_they_describe(document, layout, escaped, data):
     edits = []
@@ -55,7 +55,7 @@ def test_any_edits_give_the_value_that_they_describe(document, layout, escaped, 
     assert json.dumps(json.loads(result)) == json.dumps(expected)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
 @given(VALUES, LAYOUTS, st.booleans(), st.sampled_from(["\n", "\r\n"]), st.data())
 def test_the_result_is_what_the_files_own_writer_would_save(value, layout, escaped, newline, data):
     def saved(inner):

@@ -127,6 +127,21 @@ def test_a_change_that_only_the_vocabulary_shows_is_caught(mend, plant):
     assert "change the ids" in why_dropped(mend(data), "untyped-model")
 
 
+def test_the_users_own_text_is_compared_but_never_quoted_to_the_owner(prober, runtimes, plant):
+    def mend(*texts):
+        before = State(Bench(prober, runtimes[:2], texts=texts), {"tokenizer.json": case(CONFLICT)}, [])
+        return repair(before, Scope(frozenset({CONFLICT})), lambda kinds: {})
+
+    swap = {"type": "Replace", "pattern": {"String": "secret"}, "content": "a"}
+    edit = SetValue("/normalizer", {"type": "Sequence", "normalizers": [{"type": "NFKC"}, swap]})
+    plant(CONFLICT, edit)
+    assert not mend().unrepaired
+    assert 'ids of "a secret"' in why_dropped(mend("a secret"), CONFLICT)
+    never = SetValue("/pre_tokenizer/prepend_scheme", "never")
+    plant(CONFLICT, never, edit, keep=False, kind="changes", changes=("ids",))
+    assert mend("a secret").repairs[0].example is None
+
+
 def test_dropout_neither_blocks_a_repair_nor_hides_a_change(mend, plant):
     metaspace = json.loads(case(CONFLICT))["pre_tokenizer"]
     data = altered("dropout-zero", pre_tokenizer=metaspace, model={"dropout": 0.5, "merges": ["t h", "th e"]})

@@ -57,6 +57,7 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[options.F], o
 @options.store
 @options.versions
 @options.transformers
+@options.texts
 @options.limits
 @options.python_download
 @options.output_format("table", "json")

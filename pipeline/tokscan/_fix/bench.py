@@ -24,6 +24,7 @@ from tokscan._runtimes import Prober, Runtime
 
 _SAMPLED_TOKENS = 4000
 _TOKENS_A_TEXT = 25
+_SAMPLED_TEXTS = 2000
 Probes = tuple[Probe, ...]
 
 
@@ -45,6 +46,8 @@ class Bench:
     prober: Prober
     tokenizers: Sequence[Runtime]
     transformers: Sequence[Runtime] = ()
+    texts: Sequence[str] = ()
+    """The user's own text, on which each release must give what it gave before."""
 
 
 @dataclass
@@ -96,15 +99,17 @@ class State:
     def probes(self) -> Probes:
         """The probe set, then text made of the added tokens and of an even sample of the vocabulary."""
         file, probes = self.tokenizer, probes_for(self.tokenizer)
+        # As rare text, it is compared before and after a repair, but not between releases.
+        own = [Probe(text, rare=True) for text in _sample(list(self.bench.texts), _SAMPLED_TEXTS)]
         if file is None:
-            return tuple(probes)
+            return (*probes, *own)
         tokens = _sample([token.content for token in file.added_tokens], _SAMPLED_TOKENS // 4)
         tokens += _sample(list(file.vocabulary.ids) if file.vocabulary else [], _SAMPLED_TOKENS)
         for start in range(0, len(tokens), _TOKENS_A_TEXT):
             # With a plain letter in it, the first text is always the one without recent characters.
             texts = vocabulary_texts(file, ["a", *tokens[start : start + _TOKENS_A_TEXT]])
             probes += (Probe(text, rare=index > 0) for index, text in enumerate(texts))
-        return tuple(probes)
+        return (*probes, *own)
 
     def outputs(self, column: Column, probes: Probes) -> Outputs:
         """Return what a release that loads these files gives, up to the first text that it fails on."""
@@ -139,5 +144,5 @@ class State:
         return [to_result(*pair, probes, prober.limits, len(data)) for pair in pairs]
 
 
-def _sample(tokens: list[str], most: int) -> list[str]:
-    return tokens[:: len(tokens) // most + 1]
+def _sample(items: list[str], most: int) -> list[str]:
+    return items[:: (len(items) - 1) // most + 1 or 1]

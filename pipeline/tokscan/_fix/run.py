@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tokscan._corpus import read_corpus
 from tokscan._errors import InputError
 from tokscan._fix import writing
 from tokscan._fix.bench import Bench
@@ -42,6 +43,7 @@ class FixOptions:
     rules: Sequence[str] = ()
     versions: Sequence[str] = DEFAULT_VERSIONS
     transformers: Sequence[str] = ()
+    texts: Path | None = None
     limits: Limits = field(default_factory=Limits)
     python_download: bool = True
     out: Path | None = None
@@ -62,6 +64,7 @@ def fix(options: FixOptions, confirm: Confirm) -> Iterator[RepoFix]:
     policy = Policy(options.max_prs, options.max_per_owner, *lists)
     errors_only = options.open_prs or not options.targets
     scope = Scope.of(options.rules, errors_only=errors_only, transformers=bool(options.transformers))
+    texts = read_corpus(options.texts).lines if options.texts else ()
     with ExitStack() as stack:
         reader = stack.enter_context(_reader(options.limits))
         account = writing_account(reader.client) if options.open_prs else None
@@ -74,6 +77,7 @@ def fix(options: FixOptions, confirm: Confirm) -> Iterator[RepoFix]:
             stack.enter_context(Prober(options.limits)),
             provide_all("tokenizers", options.versions, python_download=options.python_download),
             provide_all("transformers", options.transformers, python_download=options.python_download),
+            texts,
         )
         planner = Planner(reader, bench, scope, config_hints=bool(options.targets))
         if account and history:

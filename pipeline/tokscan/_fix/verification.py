@@ -113,7 +113,9 @@ def _require_declared_changes(before: State, after: State, declared: Collection[
             if each.kind not in declared:
                 text = quoted(shown(each.probe.text))
                 raise Rejected(f"It would change the {OUTPUT_NAMES[each.kind]} of {text} on {column}.")
-            example = example or shown(each.probe.text)[:100]
+            # The example goes into the pull request, where the user's own text does not belong.
+            if example is None and each.probe.text not in before.bench.texts:
+                example = shown(each.probe.text)[:100]
     return example
 
 
