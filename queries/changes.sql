@@ -9,9 +9,13 @@
 -- $change (optional): Only this change.
 
 WITH cut AS (
-    SELECT coalesce($since::BIGINT, max(run_id) FILTER (status <> 'running') - 1, 0) AS run_id FROM runs
+    SELECT
+        coalesce($since::BIGINT, (max(run_id, 2) FILTER (status <> 'running'))[2], 0) AS run_id,
+        max(run_id) AS last_id
+    FROM runs
 ), recent AS MATERIALIZED (
-    FROM file_history WHERE run_id > (FROM cut)
+    -- As a join, it lets DuckDB skip the older history unread.
+    FROM file_history JOIN (SELECT unnest(range(run_id + 1, last_id + 1)) AS run_id FROM cut) USING (run_id)
 ), ends AS (
     SELECT repo_id, path, min(run_id) AS first_run, max(run_id) AS last_run FROM recent GROUP BY repo_id, path
 ), compared AS (
@@ -53,7 +57,7 @@ WITH cut AS (
 ), known AS (
     SELECT DISTINCT repo_id, true AS known
     FROM file_history SEMI JOIN (FROM classified WHERE previous_sha256 IS NULL) USING (repo_id)
-    WHERE run_id <= (FROM cut)
+    WHERE run_id <= (SELECT run_id FROM cut)
 ), causes AS (
     SELECT content AS sha256, list((effect = 'faulty', cause, versions)) AS problems
     FROM content_problems

@@ -4,19 +4,31 @@
 -- and skips a feature that the file uses, which is known for the reference versions. The shares are of all
 -- repos that have or may have a tokenizer, so an untested repo never counts as working.
 
-WITH members AS MATERIALIZED (
-    SELECT group_id, content, repos, downloads, if(kind = 'file', 'tokenizers', 'transformers') AS library
-    FROM repo_groups
+-- Few files differ in their outcomes, so one file stands for all with its `profile`, and repos with the same
+-- profiles are summed before any version is looked at.
+WITH profiles AS MATERIALIZED (
+    SELECT content, sum(hash(hash(library, version, outcome))) AS profile FROM content_outcomes GROUP BY content
+), members AS MATERIALIZED (
+    SELECT
+        group_id, if(kind = 'file', 'tokenizers', 'transformers') AS library, list(profile) AS profiles,
+        any_value(repos) AS repos, any_value(downloads) AS downloads
+    FROM repo_groups LEFT JOIN profiles USING (content)
     WHERE kind <> 'configs'
-), groups AS MATERIALIZED (
-    SELECT group_id, library, any_value(repos) AS repos, any_value(downloads) AS downloads, count(*) AS needed
-    FROM members
     GROUP BY group_id, library
+), groups AS MATERIALIZED (
+    SELECT
+        min(group_id) AS group_id, library, profiles, len(profiles) AS needed,
+        sum(repos) AS repos, sum(downloads) AS downloads
+    FROM members
+    GROUP BY library, profiles
+), outcomes AS MATERIALIZED (
+    SELECT profile, library, version, outcome
+    FROM content_outcomes JOIN (SELECT profile, min(content) AS content FROM profiles GROUP BY profile) USING (content)
 ), tested AS (
     SELECT
         group_id, library, version,
         count(*) AS answered, bool_or(outcome = 'fails') AS fails, bool_or(outcome = 'ignores') AS ignores
-    FROM members JOIN content_outcomes USING (content, library)
+    FROM (SELECT group_id, library, unnest(profiles) AS profile FROM groups) JOIN outcomes USING (profile, library)
     GROUP BY group_id, library, version
 ), sums AS (
     SELECT
@@ -31,7 +43,7 @@ WITH members AS MATERIALIZED (
     FROM groups
     WHERE library = 'tokenizers'
     UNION ALL
-    SELECT 'transformers', sum(repos), sum(downloads) FROM (SELECT DISTINCT group_id, repos, downloads FROM groups)
+    SELECT 'transformers', sum(repos), sum(downloads) FROM (SELECT DISTINCT group_id, repos, downloads FROM members)
 )
 SELECT
     library, version,

@@ -74,7 +74,8 @@ WITH sides AS MATERIALIZED (
     UNION ALL SELECT content, variant, found.change, found.cause, NULL FROM texts WHERE found IS NOT NULL
 ), gravest AS MATERIALIZED (
     SELECT DISTINCT ON (content)
-        *, true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
+        *,
+        true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
     FROM observations
     ORDER BY
         change NOT IN ('regressed', 'changed'), accepted AND change IN ('regressed', 'changed'),
@@ -97,5 +98,5 @@ LEFT JOIN gravest USING (content)
 LEFT JOIN (SELECT content, samples FROM texts) USING (content)
 WHERE $same::BOOLEAN OR gravest.change IS DISTINCT FROM 'same'
 ORDER BY
-    list_position(['regressed', 'changed', 'fixed', 'still_broken', 'untested', 'same'], coalesce(gravest.change, 'untested')),
+    list_position(['regressed', 'changed', 'fixed', 'still_broken', 'untested', 'same'], change),
     downloads DESC, repo_id, path

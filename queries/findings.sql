@@ -15,5 +15,6 @@ WITH hits AS MATERIALIZED (
 )
 SELECT rule, severity, fault, files, repos, downloads, top_repo
 FROM reach
-JOIN (SELECT rule, severity, fault, count(DISTINCT content) AS files FROM hits GROUP BY ALL) USING (rule, severity, fault)
+JOIN (SELECT rule, severity, fault, count(DISTINCT content) AS files FROM hits GROUP BY ALL)
+    USING (rule, severity, fault)
 ORDER BY list_position(['error', 'warning', 'note'], severity), downloads DESC, repos DESC, rule, fault

@@ -4,11 +4,11 @@
 --
 -- $version (optional): A version in the store. By default, the newest tokenizers release.
 
-WITH failures AS (
+WITH failures AS MATERIALIZED (
     SELECT content, cause
     FROM content_outcomes
-    WHERE outcome = 'fails' AND version = coalesce(
-        $version, (SELECT arg_max(version, position) FROM versions WHERE library = 'tokenizers' AND published)
+    WHERE outcome = 'fails' AND version IN (
+        SELECT coalesce($version, arg_max(version, position)) FROM versions WHERE library = 'tokenizers' AND published
     )
 ), failing AS (
     SELECT repo_id, any_value(downloads) AS downloads, list(cause) AS causes

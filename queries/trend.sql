@@ -1,6 +1,7 @@
 -- How has the share that works on each version moved from run to run?
 --
--- The shares are of the repos that were tested on that version when the run ended.
+-- The shares are of the repos that were tested on that version when the run ended. They are kept for the
+-- whole store, so with a selector there are no rows.
 
 SELECT
     run_id, coalesce(finished_at, started_at) AS ended_at, version,

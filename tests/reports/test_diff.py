@@ -26,6 +26,7 @@ def test_every_case_that_the_rewrite_refuses_is_named(cases_store, tokscan):
     arguments = ("diff", "0.23.3", "1.0.0", "--store", cases_store)
     changes = {row["repo_id"]: row["change"] for row in tokscan(*arguments, "--format", "json", code=1).json}
     assert len(refused) > 20 and {changes[repo] for repo in refused} == {"regressed", "still_broken"}
+    assert list(dict.fromkeys(changes.values()))[:2] == ["regressed", "changed"]
     assert changes["cases/post-template-b-before-a"] == "regressed"
     assert changes["cases/post-template-type-id-300"] == "changed"
     same = ("healthy-wordpiece", "unicode-table-digits", "vocab-duplicate-id", "merges-as-pairs")

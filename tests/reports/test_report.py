@@ -58,6 +58,7 @@ def test_every_link_within_the_report_leads_somewhere(report):
 
 def test_public_leaves_nothing_private_even_over_an_earlier_report(world, report, tmp_path):
     shutil.copytree(report, tmp_path / "site")
+    shutil.copytree(report / "data", tmp_path / "site" / ".tokscan-draft-killed")
     before = everything_in(tmp_path / "site")
     assert all(secret in before for secret in SECRETS)
     write_report(world.store, tmp_path / "site", public=True)
@@ -96,6 +97,7 @@ def test_the_command_takes_selectors(world, tokscan, tmp_path):
     assert done.stdout.strip() == "tokscan-report/index.html"
     models = pq.read_table(tmp_path / "tokscan-report/data/models.parquet")
     assert set(models["repo_id"].to_pylist()) == {"org/pairs", "tuner/popular", "tuner/two-files"}
+    assert len(pq.read_table(tmp_path / "tokscan-report/data/trend.parquet")) == 0
 
 
 def test_files_that_are_not_a_report_are_never_replaced(world, tmp_path):

@@ -1,6 +1,7 @@
 """Writes a store's report: one HTML page, the same in Markdown, and the full lists."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tokscan._templates import render
 __all__ = ["write_report"]
 
 _PAGE = "index.html"
+_DRAFT = ".tokscan-draft-"
 _SIGNATURE = b'<meta name="generator" content="tokscan'
 
 
@@ -37,7 +39,10 @@ def write_report(
         connection.execute("SET memory_limit = '2GB'")
         narrow(connection, selection, public=public)
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+        # What a killed run left may be private, and this folder may be about to be published.
+        for leftover in folder.glob(f"{_DRAFT}*"):
+            shutil.rmtree(leftover)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder) as name:
             draft = Path(name)
             lists = write_lists(connection, draft / "data")
             page = read_page(connection, lists, public=public, partial=is_partial(selection))

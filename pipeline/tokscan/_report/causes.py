@@ -13,7 +13,7 @@ from tokscan._store.reader import Connection, fetch
 Row = dict[str, Any]
 _CAUSES = 150
 _EXAMPLES = 8
-_EFFECTS = {"fails_on": "fails on", "differs_on": "other output on", "faulty_on": "silently wrong on"}
+_EFFECTS = {"fails_on": "fails on", "differs_on": "other output on", "faulty_on": "faulty but loads on"}
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,7 @@ def read_page(connection: Connection, lists: list[DataList], *, public: bool, pa
         causes=read_causes(connection, versions),
         warnings=[row | {"words": describe_cause(row["rule"])} for row in warnings],
         components={slot: used for slot in SLOTS if (used := [r for r in components if r["slot"] == slot])},
-        # The store keeps the trend in totals, which a selection cannot narrow.
-        trend=None if partial else lay_out(rows("FROM report.trend")),
+        trend=lay_out(rows("FROM report.trend")),
         models=rows(statement("model_table"), count=_MODELS),
         lists={each.name: each for each in lists},
     )

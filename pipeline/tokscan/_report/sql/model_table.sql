@@ -26,15 +26,20 @@ WITH listed AS NOT MATERIALIZED (
 ), cells AS (
     SELECT
         repo_id, path,
-        map(list(library || ' ' || version), list(if(outcome = 'ignores' OR (outcome = 'works' AND silent), 'silent', outcome)))
-            AS cells
+        map(
+            list(library || ' ' || version),
+            list(if(outcome = 'ignores' OR (outcome = 'works' AND silent), 'silent', outcome))
+        ) AS cells
     FROM held JOIN content_outcomes USING (content) LEFT JOIN silent USING (content, library, version)
     GROUP BY repo_id, path
 )
-SELECT shown.*, coalesce(cells, MAP {}) AS cells, coalesce(causes, []) AS causes, reason, (SELECT count(*) FROM listed) AS total
+SELECT
+    shown.*, coalesce(cells, MAP {}) AS cells, coalesce(causes, []) AS causes, reason,
+    (SELECT count(*) FROM listed) AS total
 FROM shown
 LEFT JOIN cells USING (repo_id, path)
-LEFT JOIN (SELECT repo_id, path, list_sort(list(DISTINCT cause)) AS causes FROM problems GROUP BY ALL) USING (repo_id, path)
+LEFT JOIN (SELECT repo_id, path, list_sort(list(DISTINCT cause)) AS causes FROM problems GROUP BY ALL)
+    USING (repo_id, path)
 LEFT JOIN report.untested AS untested
     ON untested.repo_id = shown.repo_id AND untested.path IS NOT DISTINCT FROM shown.path
 ORDER BY shown.downloads DESC, shown.repo_id, shown.path

@@ -5,6 +5,8 @@ CREATE MACRO report.csv_text(text) AS
     if(regexp_matches(text, '^(?:[\t\r]|[\s\v\pZ\x{1c}-\x{1f}\x{85}]*[=+\-@])'), '''' || text, text);
 
 -- Most queries read these, so they are worked out once.
+CREATE TABLE report.subjects AS SELECT repo_id, path, downloads, content, source FROM subjects;
+CREATE OR REPLACE VIEW subjects AS FROM report.subjects;
 CREATE TABLE report.repo_groups AS FROM repo_groups;
 CREATE OR REPLACE VIEW repo_groups AS FROM report.repo_groups;
 CREATE TABLE report.content_problems AS FROM content_problems;

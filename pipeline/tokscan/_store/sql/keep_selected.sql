@@ -9,3 +9,7 @@ SELECT repo_id, 0 AS downloads, 'not-scanned' AS status, [] AS files, [] AS othe
 FROM selected ANTI JOIN stored.repos USING (repo_id);
 
 CREATE OR REPLACE VIEW stored.repos AS FROM stored.selected_repos;
+
+-- The trend is kept as totals for the whole store, which would pass for those of the selection.
+ALTER VIEW stored.trend RENAME TO whole_trend;
+CREATE VIEW stored.trend AS FROM stored.whole_trend LIMIT 0;

@@ -52,22 +52,22 @@ JOIN stored.runtimes USING (library, runtime);
 
 -- A slow tokenizer is the caller's choice, so it does not decide whether a model works.
 CREATE OR REPLACE VIEW content_outcomes AS
+WITH ignored AS (
+    SELECT
+        content,
+        unnest([v FOR v IN tested_on IF v IN reference AND v NOT IN works_on AND v NOT IN fails_on]) AS version
+    FROM stored.contents
+    WHERE kind = 'file'
+)
 SELECT
     content, library, version,
     CASE
         WHEN status <> 'ok' THEN 'fails'
-        WHEN library = 'tokenizers' AND version IN ignoring THEN 'ignores'
+        WHEN hash(content, version) IN (SELECT hash(content, version) FROM ignored) THEN 'ignores'
         ELSE 'works'
     END AS outcome,
-    cause
+    stage, cause, error
 FROM content_results
-LEFT JOIN (
-    SELECT
-        content,
-        [v FOR v IN tested_on IF v IN reference AND v NOT IN works_on AND v NOT IN fails_on] AS ignoring
-    FROM stored.contents
-    WHERE kind = 'file' AND len(ignoring) > 0
-) USING (content)
 WHERE conclusive AND variant <> 'slow';
 
 CREATE OR REPLACE VIEW content_problems AS
@@ -88,8 +88,11 @@ WITH failures AS MATERIALIZED (
     FROM content_findings
     LEFT JOIN failing USING (content, library)
     LEFT JOIN (
-        SELECT DISTINCT content, cause, true AS diverges FROM content_divergences WHERE NOT rare AND kind <> 'offsets'
+        SELECT DISTINCT content, cause, true AS diverges
+        FROM content_divergences
+        WHERE NOT rare AND kind <> 'offsets' AND variant <> 'slow' AND other_variant <> 'slow'
     ) USING (content, cause)
+    ANTI JOIN (FROM content_results WHERE variant = 'slow' AND status <> 'ok') USING (content, cause)
     WHERE (severity = 'error' OR diverges) AND (len(working) > 0 OR len(versions) = 0)
 )
 FROM failures
@@ -110,7 +113,8 @@ WITH keyed AS MATERIALIZED (
 )
 SELECT content, pipeline
 FROM keyed
-JOIN (SELECT key, string_agg(replace(steps, ': ?', ''), '; ' ORDER BY seq) AS pipeline FROM slots GROUP BY key) USING (key);
+JOIN (SELECT key, string_agg(replace(steps, ': ?', ''), '; ' ORDER BY seq) AS pipeline FROM slots GROUP BY key)
+    USING (key);
 
 -- Where each content is found.
 
@@ -138,7 +142,7 @@ CREATE OR REPLACE VIEW attachments AS
 SELECT
     repo_id, item.path AS path, sha256, downloads, coalesce(item.content, sha256) AS content, item.kind AS kind,
     source, private, gated
-FROM (SELECT * EXCLUDE (attachments), unnest(attachments) AS item FROM stored.repos)
+FROM (SELECT * EXCLUDE (attachments), unnest(attachments) AS item FROM stored.repos WHERE len(attachments) > 0)
 LEFT JOIN stored.blobs ON blobs.content_id = item.content_id;
 
 CREATE OR REPLACE VIEW subjects AS
@@ -292,4 +296,5 @@ CREATE OR REPLACE VIEW file_history AS SELECT * EXCLUDE (seq) FROM stored.histor
 
 CREATE OR REPLACE VIEW trend AS SELECT * EXCLUDE (seq) FROM stored.trend;
 
-CREATE OR REPLACE VIEW pull_requests AS SELECT * EXCLUDE (seq, key) FROM stored.pull_requests WHERE state <> 'withdrawn';
+CREATE OR REPLACE VIEW pull_requests AS
+SELECT * EXCLUDE (seq, key) FROM stored.pull_requests WHERE state <> 'withdrawn';
