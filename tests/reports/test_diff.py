@@ -137,6 +137,8 @@ def test_what_the_store_lacks_is_answered_with_the_scan_that_adds_it(world, tmp_
         compare(world.store, "4.57.6", "dev")
     with pytest.raises(InputError, match=r"Both versions are tokenizers 1\.0\.0"):
         compare(world.store, "1.0", "latest")
+    with pytest.raises(InputError, match="different libraries"):
+        compare(world.store, "1.0.0", "5.27.1")
     (tmp_path / "other.txt").write_text("other text")
     with pytest.raises(InputError, match=r"--versions 0.23.3,1.0.0 --texts \S+other.txt$"):
         compare(world.store, "0.23.3", "1.0.0", texts=tmp_path / "other.txt")

@@ -153,6 +153,12 @@ def test_a_mistake_is_an_error_and_never_an_empty_answer(query, name, arguments,
         query(name, "", **arguments)
 
 
+def test_a_name_that_nothing_has_gets_a_notice(query, caplog):
+    caplog.set_level("INFO", "tokscan")
+    assert query("deprecation", "repos", type="Metaspce", slot="decoder", option="split")[0] == (0,)
+    assert caplog.messages == ["Nothing in the store matches type=Metaspce. Did you mean Metaspace?"]
+
+
 def test_every_query_declares_its_parameters_and_runs_on_an_empty_store(tmp_path):
     with Writer(tmp_path):
         connection = connect(tmp_path)

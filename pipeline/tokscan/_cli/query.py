@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from tokscan._cli import options
-from tokscan._cli.output import emit_batches, print_rows
+from tokscan._cli.output import emit_batches
 from tokscan._cli.selection import selection_of
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def command(
     from tokscan._store.scope import narrow
 
     if name is None:
-        return _list_queries(output)
+        return emit_batches(_catalogue(), output, out)
     query = stock_query(name)
     if show:
         return click.echo(query.sql, nl=False)
@@ -67,14 +67,16 @@ def command(
     emit_batches(_first(rows, limit) if limit else rows, output, out)
 
 
-def _list_queries(output: str) -> None:
+def _catalogue() -> "pa.RecordBatchReader":
+    import pyarrow as pa
+
     from tokscan._store.queries import stock_queries
 
-    if output == "parquet":
-        raise click.UsageError("Name the query to write as Parquet.")
-    queries = stock_queries().values()
-    rows = ((each.name, each.question, [parameter.name for parameter in each.parameters]) for each in queries)
-    print_rows(("name", "question", "parameters"), rows, output)
+    rows = [
+        {"name": each.name, "question": each.question, "parameters": [p.name for p in each.parameters]}
+        for each in stock_queries().values()
+    ]
+    return pa.Table.from_pylist(rows).to_reader()
 
 
 def _names_format(out: Path | None) -> bool:

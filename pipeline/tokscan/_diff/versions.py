@@ -65,17 +65,22 @@ def scan_command(store: Path, library: Library, versions: list[str], *more: str)
 
 
 def _library_of(names: tuple[str, str], stored: list[Stored]) -> Library:
-    for release in filter(None, map(_release, names)):
-        holders = [each.library for each in stored if each.published and Version(each.version) == release]
-        return (
-            holders[0] if holders else "transformers" if release >= OLDEST["transformers"] else "tokenizers"
-        )
+    owners = {_owner(release, stored) for release in map(_release, names) if release}
+    if len(owners) > 1:
+        raise InputError(f"{' and '.join(names)} are releases of different libraries. Name two of one.")
+    if owners:
+        return owners.pop()
     labels = {name.partition("=")[0].strip() for name in names}
     libraries: tuple[Library, ...] = get_args(Library)
     counts = {each: sum(s.library == each and s.version in labels for s in stored) for each in libraries}
     if counts["tokenizers"] == counts["transformers"] > 0:
         raise InputError("Both libraries have a build of that name in the store. Choose one with --library.")
     return max(libraries, key=counts.__getitem__)
+
+
+def _owner(release: Version, stored: list[Stored]) -> Library:
+    holders = (each.library for each in stored if each.published and Version(each.version) == release)
+    return next(holders, "transformers" if release >= OLDEST["transformers"] else "tokenizers")
 
 
 def _find(name: str, library: Library, stored: list[Stored]) -> Stored | None:

@@ -1,6 +1,7 @@
 """The stock queries. Each is one file in `queries/`, whose opening comment declares its parameters."""
 
 import difflib
+import logging
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from tokscan._records import Library, Severity, Verdict
 from tokscan._resources import resource_folder
 from tokscan._store.reader import Connection, sql_errors
 
+log = logging.getLogger(__name__)
+
 _PARAMETER = re.compile(r"\$(?P<name>\w+) \((?:(?P<required>required)|optional|default (?P<default>\S+))\): ")
 _FORMAT = "Format: "
 # A mistyped value would otherwise give no rows, which reads as good news.
@@ -27,6 +30,14 @@ _CHOICES = {
     **dict.fromkeys(("rare", "offsets", "same"), ("true", "false")),
 }
 _VERSIONS = ("version", "baseline", "candidate")
+# That nothing has such a name is a true answer, or a typo.
+_NAMES = {
+    "type": "SELECT type AS name FROM content_components",
+    "slot": "SELECT slot AS name FROM content_components",
+    "option": "SELECT unnest(json_keys(options)) AS name FROM content_components",
+    "cause": "SELECT cause AS name FROM content_findings",
+    "since": "SELECT run_id::VARCHAR AS name FROM runs UNION ALL SELECT '0'",
+}
 
 Arguments = Mapping[str, object]
 
@@ -85,6 +96,9 @@ def run_query(connection: Connection, name: str, arguments: Arguments | None = N
     if "baseline" in values and values["baseline"] == values["candidate"]:
         raise InputError(f"Both versions are {values['baseline']}. Name two different ones.")
     with sql_errors():
+        for key, value in values.items():
+            if value is not None and key in _NAMES:
+                _warn_if_unknown(connection, key, value)
         return connection.sql(query.sql, params=values or None).to_arrow_reader(50_000)
 
 
@@ -126,6 +140,13 @@ def _stored_version(connection: Connection, version: str, library: str | None) -
             "Name one of those, or scan with that version first."
         )
     return version
+
+
+def _warn_if_unknown(connection: Connection, key: str, value: str) -> None:
+    match = "lower(name) = lower(?)" if key == "type" else "name = ?"
+    if not connection.execute(f"FROM ({_NAMES[key]}) WHERE {match} LIMIT 1", [value]).fetchall():
+        names = connection.execute(f"SELECT DISTINCT name FROM ({_NAMES[key]}) WHERE name NOTNULL").fetchall()
+        log.info("Nothing in the store matches %s=%s.%s", key, value, _nearest(value, [n for (n,) in names]))
 
 
 def _nearest(name: str, names: Collection[str]) -> str:
