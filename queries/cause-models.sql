@@ -12,4 +12,5 @@ WITH problems AS MATERIALIZED (
 )
 SELECT repo_id, path, downloads, problems.* EXCLUDE (content)
 FROM subjects JOIN problems USING (content)
-ORDER BY downloads DESC, repo_id, path, cause, effect
+-- Ties need only a fixed order, and a million hashes sort much faster than names.
+ORDER BY downloads DESC, hash(repo_id), hash(path, cause, library, effect)

@@ -2,18 +2,19 @@
 --
 -- Counted from the JSON, so files that no version loads count too. Members of a Sequence count by themselves.
 
-WITH hits AS (
-    SELECT slot, type, hash(content) AS file, group_id, repos, downloads
-    FROM content_components JOIN repo_groups USING (content)
-), once AS (
-    SELECT slot, type, file, group_id, any_value(repos) AS repos, any_value(downloads) AS downloads
-    FROM hits
-    GROUP BY GROUPING SETS ((slot, type, file), (slot, type, group_id))
+WITH uses AS MATERIALIZED (
+    SELECT DISTINCT hash(content) AS file, hash(slot, type) AS component FROM content_components
+), holders AS MATERIALIZED (
+    SELECT hash(content) AS file, group_id, repos, downloads FROM repo_groups
+), reach AS (
+    SELECT component, sum(repos)::BIGINT AS repos, sum(downloads)::BIGINT AS downloads
+    FROM (SELECT DISTINCT component, group_id, repos, downloads FROM uses JOIN holders USING (file))
+    GROUP BY component
+), spread AS (
+    SELECT component, count(*) AS files FROM uses SEMI JOIN holders USING (file) GROUP BY component
 )
-SELECT
-    slot, type, count(file) AS files,
-    sum(repos) FILTER (file IS NULL)::BIGINT AS repos,
-    sum(downloads) FILTER (file IS NULL)::BIGINT AS downloads
-FROM once
-GROUP BY slot, type
+SELECT slot, type, files, repos, downloads
+FROM (SELECT DISTINCT slot, type, hash(slot, type) AS component FROM content_components)
+JOIN reach USING (component)
+JOIN spread USING (component)
 ORDER BY slot, repos DESC, type

@@ -72,15 +72,21 @@ WITH sides AS MATERIALIZED (
     SELECT content, variant, change, why.cause AS cause, why.detail AS detail FROM pairs
     UNION ALL FROM differences
     UNION ALL SELECT content, variant, found.change, found.cause, NULL FROM texts WHERE found IS NOT NULL
-), gravest AS MATERIALIZED (
+), gravest AS (
     SELECT DISTINCT ON (content)
         *,
         true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
     FROM observations
+    WHERE change <> 'same' OR cause IS NOT NULL
     ORDER BY
         change NOT IN ('regressed', 'changed'), accepted AND change IN ('regressed', 'changed'),
         list_position(['regressed', 'changed', 'untested', 'fixed', 'still_broken', 'same'], change),
         variant = 'slow', starts_with(cause, 'texts-'), cause = 'offsets', cause, detail
+), judged AS MATERIALIZED (
+    SELECT content, coalesce(change, 'same') AS change, cause, accepted, variant, detail, samples
+    FROM (SELECT DISTINCT content FROM pairs)
+    LEFT JOIN gravest USING (content)
+    LEFT JOIN (SELECT content, samples FROM texts) USING (content)
 ), asked AS (
     SELECT repo_id, path, downloads, sha256 AS content, status, error FROM files WHERE $library = 'tokenizers'
     UNION ALL
@@ -90,13 +96,12 @@ WITH sides AS MATERIALIZED (
 )
 SELECT
     repo_id, path, downloads,
-    coalesce(gravest.change, 'untested') AS change,
-    CASE WHEN gravest.change IS NOT NULL THEN cause WHEN status = 'scanned' THEN 'not-scanned' ELSE status END AS cause,
-    coalesce(accepted, false) AS accepted, gravest.variant, coalesce(detail, error) AS detail, samples, content
+    coalesce(judged.change, 'untested') AS change,
+    CASE WHEN judged.change IS NOT NULL THEN cause WHEN status = 'scanned' THEN 'not-scanned' ELSE status END AS cause,
+    coalesce(accepted, false) AS accepted, variant, coalesce(detail, error) AS detail, samples, content
 FROM asked
-LEFT JOIN gravest USING (content)
-LEFT JOIN (SELECT content, samples FROM texts) USING (content)
-WHERE $same::BOOLEAN OR gravest.change IS DISTINCT FROM 'same'
+LEFT JOIN judged USING (content)
+WHERE $same::BOOLEAN OR judged.change IS DISTINCT FROM 'same'
 ORDER BY
     list_position(['regressed', 'changed', 'fixed', 'still_broken', 'untested', 'same'], change),
     downloads DESC, repo_id, path

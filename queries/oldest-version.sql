@@ -16,4 +16,5 @@ WITH needs AS (
 )
 SELECT repo_id, path, downloads, oldest, newest, needs
 FROM files JOIN ranges ON content = sha256
-ORDER BY downloads DESC, repo_id, path
+-- Ties need only a fixed order, and a million hashes sort much faster than names.
+ORDER BY downloads DESC, hash(repo_id), hash(path)

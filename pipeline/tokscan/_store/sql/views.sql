@@ -1,10 +1,11 @@
 -- The views. docs/views.md describes every column.
+-- Each is bound when it is read: binding them all would add a third of a second to every connection.
 
-CREATE OR REPLACE VIEW repos AS
+CREATE OR REPLACE VIEW repos WITH (DEFER_BINDING) AS
 SELECT repo_id, source, revision, downloads, private, gated, base_model, last_modified, status, error
 FROM stored.repos;
 
-CREATE OR REPLACE VIEW versions AS
+CREATE OR REPLACE VIEW versions WITH (DEFER_BINDING) AS
 SELECT
     library, version, runtime, release, tokenizers, published,
     library = 'tokenizers' AND list_contains(reference_versions(), version) AS reference,
@@ -14,7 +15,7 @@ FROM stored.runtimes;
 
 -- One row for each distinct content, however many repos share it. These are the quick views to aggregate.
 
-CREATE OR REPLACE VIEW contents AS
+CREATE OR REPLACE VIEW contents WITH (DEFER_BINDING) AS
 SELECT
     content, kind,
     -- A verdict on other reference versions does not count. The next scan replaces it.
@@ -22,36 +23,36 @@ SELECT
     works_on, tested_on, fails_on, vocabulary, vocabulary_size, random, details::JSON AS details, rule_set, run_id
 FROM stored.contents;
 
-CREATE OR REPLACE VIEW content_results AS
+CREATE OR REPLACE VIEW content_results WITH (DEFER_BINDING) AS
 SELECT
     content, library, version, variant, status, stage, error, cause, conclusive, text,
     details::JSON AS details, runtime, probe_set, limit_hit, timeout, max_memory
 FROM stored.results
 SEMI JOIN stored.runtimes USING (library, version, runtime);
 
-CREATE OR REPLACE VIEW content_components AS
+CREATE OR REPLACE VIEW content_components WITH (DEFER_BINDING) AS
 SELECT content, slot, type, pointer, options::JSON AS options
 FROM stored.components;
 
-CREATE OR REPLACE VIEW content_findings AS
+CREATE OR REPLACE VIEW content_findings WITH (DEFER_BINDING) AS
 SELECT
     content, rule, severity, fault, library, versions, file, pointer, line, "column", message, remedy, cause,
     since, until
 FROM stored.findings;
 
-CREATE OR REPLACE VIEW content_divergences AS
+CREATE OR REPLACE VIEW content_divergences WITH (DEFER_BINDING) AS
 SELECT
     content, library, version, variant, other_library, other_version, other_variant,
     kind, rare, text, output, other_output, cause
 FROM stored.divergences;
 
-CREATE OR REPLACE VIEW content_corpus_results AS
+CREATE OR REPLACE VIEW content_corpus_results WITH (DEFER_BINDING) AS
 SELECT content, library, version, corpus, digests
 FROM stored.corpus_results
 JOIN stored.runtimes USING (library, runtime);
 
 -- A slow tokenizer is the caller's choice, so it does not decide whether a model works.
-CREATE OR REPLACE VIEW content_outcomes AS
+CREATE OR REPLACE VIEW content_outcomes WITH (DEFER_BINDING) AS
 WITH ignored AS (
     SELECT
         content,
@@ -70,7 +71,7 @@ SELECT
 FROM content_results
 WHERE conclusive AND variant <> 'slow';
 
-CREATE OR REPLACE VIEW content_problems AS
+CREATE OR REPLACE VIEW content_problems WITH (DEFER_BINDING) AS
 WITH failures AS MATERIALIZED (
     SELECT
         content, library, cause, 'fails' AS effect, list(DISTINCT version) AS versions, min(error) AS detail
@@ -102,7 +103,7 @@ FROM silent
 GROUP BY content, library, cause, effect;
 
 -- Ordered text is slow to build, so it is built once for each distinct pipeline.
-CREATE OR REPLACE VIEW content_pipelines AS
+CREATE OR REPLACE VIEW content_pipelines WITH (DEFER_BINDING) AS
 WITH keyed AS MATERIALIZED (
     SELECT content, sum(hash(concat(pointer, ' ', type))) AS key FROM stored.components GROUP BY content
 ), slots AS (
@@ -118,7 +119,7 @@ JOIN (SELECT key, string_agg(replace(steps, ': ?', ''), '; ' ORDER BY seq) AS pi
 
 -- Where each content is found.
 
-CREATE OR REPLACE VIEW files AS
+CREATE OR REPLACE VIEW files WITH (DEFER_BINDING) AS
 SELECT
     repo_id, entry.path AS path, blob.sha256, coalesce(blob.size, entry.size) AS size, downloads,
     CASE WHEN entry.status <> 'identified' THEN entry.status ELSE coalesce(blob.status, 'pending') END AS status,
@@ -138,19 +139,19 @@ LEFT JOIN (
     LEFT JOIN contents ON content = sha256
 ) AS blob ON blob.content_id = entry.content_id;
 
-CREATE OR REPLACE VIEW attachments AS
+CREATE OR REPLACE VIEW attachments WITH (DEFER_BINDING) AS
 SELECT
     repo_id, item.path AS path, sha256, downloads, coalesce(item.content, sha256) AS content, item.kind AS kind,
     source, private, gated
 FROM (SELECT * EXCLUDE (attachments), unnest(attachments) AS item FROM stored.repos WHERE len(attachments) > 0)
 LEFT JOIN stored.blobs ON blobs.content_id = item.content_id;
 
-CREATE OR REPLACE VIEW subjects AS
+CREATE OR REPLACE VIEW subjects WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, sha256 AS content, 'file' AS kind, source, private, gated FROM files
 UNION ALL
 FROM attachments;
 
-CREATE OR REPLACE VIEW repo_files AS
+CREATE OR REPLACE VIEW repo_files WITH (DEFER_BINDING) AS
 WITH others AS (
     SELECT
         repo_id, entry.path AS path, sha256, coalesce(blobs.size, entry.size) AS size, downloads,
@@ -178,11 +179,11 @@ FROM others;
 CREATE OR REPLACE MACRO stored.unread(status, last_modified, files) AS
     status NOT IN ('ok', 'no_tokenizer') AND len(files) = 0 AND (last_modified IS NULL OR status = 'disabled');
 
-CREATE OR REPLACE VIEW unread_repos AS
+CREATE OR REPLACE VIEW unread_repos WITH (DEFER_BINDING) AS
 SELECT repo_id, downloads, status, error FROM stored.repos WHERE stored.unread(status, last_modified, files);
 
 -- What a comparison of transformers releases is about: all that was tried there, and all that could have been.
-CREATE OR REPLACE VIEW stored.transformers_cases AS
+CREATE OR REPLACE VIEW stored.transformers_cases WITH (DEFER_BINDING) AS
 WITH tried AS (
     SELECT repo_id, path, downloads, content, coalesce(status, 'scanned') AS status, error
     FROM attachments
@@ -201,7 +202,7 @@ SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos;
 
 -- Repos that hold the same contents form a group. Summing over distinct groups counts each repo once,
 -- at the cost of the distinct files and not of the Hub.
-CREATE OR REPLACE VIEW repo_groups AS
+CREATE OR REPLACE VIEW repo_groups WITH (DEFER_BINDING) AS
 WITH groups AS (
     SELECT
         if(unread, [NULL], [entry.content_id FOR entry IN files]) AS file_ids,
@@ -228,15 +229,15 @@ FROM members LEFT JOIN stored.blobs ON blobs.content_id = member.content_id;
 
 -- One row for each repo and path.
 
-CREATE OR REPLACE VIEW results AS
+CREATE OR REPLACE VIEW results WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, content_results.* EXCLUDE (content)
 FROM subjects JOIN content_results USING (content);
 
-CREATE OR REPLACE VIEW components AS
+CREATE OR REPLACE VIEW components WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, content_components.* EXCLUDE (content)
 FROM files JOIN content_components ON content = sha256;
 
-CREATE OR REPLACE VIEW findings AS
+CREATE OR REPLACE VIEW findings WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, content_findings.* EXCLUDE (content, file)
 FROM files JOIN content_findings ON content = sha256
 UNION ALL
@@ -253,11 +254,11 @@ FROM (
 ) AS found
 LEFT JOIN repo_files AS neighbour USING (repo_id, path);
 
-CREATE OR REPLACE VIEW divergences AS
+CREATE OR REPLACE VIEW divergences WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, content_divergences.* EXCLUDE (content)
 FROM subjects JOIN content_divergences USING (content);
 
-CREATE OR REPLACE VIEW offers AS
+CREATE OR REPLACE VIEW offers WITH (DEFER_BINDING) AS
 SELECT
     repo_id, path, downloads,
     details ->> 'tokenizer_class' AS tokenizer_class,
@@ -274,7 +275,7 @@ JOIN (
 ) USING (repo_id)
 WHERE attachments.kind <> 'gguf';
 
-CREATE OR REPLACE VIEW gguf_files AS
+CREATE OR REPLACE VIEW gguf_files WITH (DEFER_BINDING) AS
 SELECT
     repo_id, path, sha256, downloads,
     details ->> 'architecture' AS architecture,
@@ -290,11 +291,11 @@ WHERE attachments.kind = 'gguf';
 
 -- The past.
 
-CREATE OR REPLACE VIEW runs AS SELECT * EXCLUDE (seq) FROM stored.runs;
+CREATE OR REPLACE VIEW runs WITH (DEFER_BINDING) AS SELECT * EXCLUDE (seq) FROM stored.runs;
 
-CREATE OR REPLACE VIEW file_history AS SELECT * EXCLUDE (seq) FROM stored.history;
+CREATE OR REPLACE VIEW file_history WITH (DEFER_BINDING) AS SELECT * EXCLUDE (seq) FROM stored.history;
 
-CREATE OR REPLACE VIEW trend AS SELECT * EXCLUDE (seq) FROM stored.trend;
+CREATE OR REPLACE VIEW trend WITH (DEFER_BINDING) AS SELECT * EXCLUDE (seq) FROM stored.trend;
 
-CREATE OR REPLACE VIEW pull_requests AS
+CREATE OR REPLACE VIEW pull_requests WITH (DEFER_BINDING) AS
 SELECT * EXCLUDE (seq, key) FROM stored.pull_requests WHERE state <> 'withdrawn';
