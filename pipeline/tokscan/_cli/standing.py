@@ -18,6 +18,9 @@ def print_counts(standing: "Standing") -> None:
     print(f"Repos     {_breakdown(standing.repos)}")
     print(f"Tested    {_breakdown(verdicts, ' files')}")
     print(f"Untested  {_breakdown(reasons, ' files')}")
+    for title, counts in (("Folders", standing.folders), ("GGUF", standing.gguf_files)):
+        if counts:
+            print(f"{title:<10}{_breakdown(counts).replace('_', ' ')}")
 
 
 def print_versions(standing: "Standing", output: str) -> None:

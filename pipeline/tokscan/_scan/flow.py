@@ -50,6 +50,7 @@ class Flow:
         self._lost: Counter[str] = Counter()
         self._failures_in_a_row = 0
         self._stopping = False
+        self._began = time.monotonic()
 
     async def run(self) -> None:
         """However it ends, what was finished is handed to the writer."""
@@ -102,6 +103,7 @@ class Flow:
         while subject := await self._backlog.queue.get():
             if pool is None:
                 pool = self._resources.enter_context(self._session.workers())
+                self._began = time.monotonic()
                 self._services.append(self._tasks.create_task(pool.supervise()))
             worker = await pool.acquire()
             while self._stopping:
@@ -185,9 +187,11 @@ class Flow:
         raise StoppedError("Stopped at --max-time. Run the same command to go on.")
 
     def _time_is_up(self) -> bool:
-        """A run that found work gets a little longer to finish some, or short runs would never add up."""
-        stuck = self._progress.found and not self._progress.finished
-        return self._session.seconds_left() < (-_GRACE if stuck else 0)
+        """A run that has got nothing done yet gets a little longer, or short runs would never add up."""
+        progress = self._progress
+        achieved = progress.finished if progress.found else progress.repos_done
+        patience = not achieved and time.monotonic() < self._began + _GRACE
+        return self._session.seconds_left() < 0 and not patience
 
     def _flush(self) -> None:
         repos, self._repos = self._repos, []

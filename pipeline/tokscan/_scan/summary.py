@@ -31,6 +31,9 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     """How many have each status."""
     verdicts: dict[str, int]
     """How many files have each verdict."""
+    folders: dict[str, int]
+    """How many folders of config files are `with_errors`, `without_errors` or `untested`."""
+    gguf_files: dict[str, int]
     versions: list[Coverage]
 
 
@@ -47,11 +50,9 @@ def summarise(connection: Connection, run: Run, goal: Goal) -> Summary:
     """Needs the table `scope`."""
     standing = measure(connection)
     asked = {(runtime.library, runtime.version) for runtime in goal.runtimes}
+    versions = [each for each in standing.versions if (each.library, each.version) in asked]
     return Summary(
-        repos=standing.repos,
-        files=standing.files,
-        verdicts=standing.verdicts,
-        versions=[each for each in standing.versions if (each.library, each.version) in asked],
+        **msgspec.structs.asdict(standing) | {"versions": versions},
         run=run,
         most_affected=msgspec.convert(fetch(connection, statement("most_affected")), list[Affected]),
     )
@@ -59,7 +60,7 @@ def summarise(connection: Connection, run: Run, goal: Goal) -> Summary:
 
 def measure(connection: Connection) -> Standing:
     """Needs the table `scope`."""
-    counts: dict[str, dict[str, int]] = {"repos": {}, "files": {}, "verdicts": {}}
+    counts: dict[str, dict[str, int]] = {name: {} for name in Standing.__struct_fields__}
     for row in fetch(connection, statement("standing")):
         counts[row["counted"]][row["name"]] = row["count"]
     return msgspec.convert(counts | {"versions": fetch(connection, statement("coverage"))}, Standing)

@@ -26,6 +26,11 @@ def view_definitions(manifest: Manifest, folder: Path) -> list[str]:
     return ["CREATE SCHEMA IF NOT EXISTS stored;", macro, *tables, statement("views")]
 
 
+def shell_script(manifest: Manifest) -> str:
+    """Return the views for a `duckdb` shell started in the store. Before 2.0 it cannot defer binding."""
+    return "\n".join(view_definitions(manifest, Path())).replace(" WITH (DEFER_BINDING)", "")
+
+
 def current_rows(table: Table, files: Files, folder: Path) -> str:
     """Only the keys of the recent parts go into a hash table, so the base can be of any size."""
     everything = read_parts([files.base, *files.parts], folder)
@@ -42,8 +47,10 @@ def current_rows(table: Table, files: Files, folder: Path) -> str:
 
 
 def read_parts(parts: Iterable[Part], folder: Path) -> str:
+    # DuckDB estimates the rows of all the files from the first.
+    largest_first = sorted(parts, key=lambda part: -part.rows)
     # DuckDB reads every path as a pattern, and `key=value` in one as a column.
-    paths = (re.sub(r"[*?\[]", r"[\g<0>]", str(folder / part.path)) for part in parts)
+    paths = (re.sub(r"[*?\[]", r"[\g<0>]", str(folder / part.path)) for part in largest_first)
     return f"read_parquet([{', '.join(map(literal, paths))}], hive_partitioning = false)"
 
 

@@ -31,7 +31,7 @@ from tokscan._store.manifest import (
 )
 from tokscan._store.reader import Connection, Parameters, new_database, one_line
 from tokscan._store.tables import TABLES
-from tokscan._store.views import view_definitions
+from tokscan._store.views import shell_script, view_definitions
 
 _SHELL_VIEWS = "views.sql"
 _OWN_NAMES = {
@@ -123,7 +123,7 @@ class Writer:
                 staged.tables[name].parts.append(part)
             self.manifest, self._batches = staged, defaultdict(list)
             write_manifest(self.folder, self.manifest)
-            replace_file(self.folder / _SHELL_VIEWS, "\n".join(view_definitions(self.manifest, Path())).encode())
+            replace_file(self.folder / _SHELL_VIEWS, shell_script(self.manifest).encode())
             self._delete_unlisted(self.manifest)
 
     def write_query(self, table: str, query: str, parameters: Parameters | None = None) -> Part:

@@ -3,9 +3,9 @@
 import logging
 import os
 import secrets
-import shutil
 import signal
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
@@ -22,9 +22,8 @@ from tokscan._runtimes.cache import cache_root
 from tokscan._runtimes.prober import usable_cpus
 
 LOOPBACK_ONLY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-_PREFIX = "tokscan-ray-"
 # Ray puts sockets about 65 characters below its folder, and a socket's path holds 103.
-_LONGEST_TEMP = 12
+_LONGEST_TEMP = 16
 _OBJECT_STORE = 2**30
 # Ray remembers its token for the life of the process, so every start in this one uses the same.
 _RAY_TOKEN = secrets.token_hex(32)
@@ -60,9 +59,9 @@ def private_home(folder: Path) -> dict[str, str]:
 
 def _start_local(stack: ExitStack, cpus: int) -> None:
     parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP else "/tmp")
-    _sweep(parent)
-    folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-", dir=parent))
-    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    folder = Path(tempfile.mkdtemp(prefix="tokscan-ray-", dir=parent)).resolve()
+    reaper = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py")), str(folder)]
+    stack.enter_context(subprocess.Popen(reaper, stdin=subprocess.PIPE, start_new_session=True))
     with _environment(private_home(folder)):
         from ray._private import ray_constants
 
@@ -106,14 +105,6 @@ def _require_listener(address: str) -> None:
         raise IncompleteError(
             f"No Ray cluster answers at {address} ({error}). Check --ray-address."
         ) from None
-
-
-def _sweep(parent: Path) -> None:
-    """Remove the folders of scans that were killed."""
-    for folder in parent.glob(f"{_PREFIX}*-*"):
-        pid = folder.name.removeprefix(_PREFIX).partition("-")[0]
-        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,0 +1,25 @@
+"""Ends a private Ray once its owner is gone, however it went. Usage: reaper.py FOLDER
+
+Ray's agents can take over a minute to notice that their driver was killed. This runs as a script, and
+learns of its owner's end when its standard input closes.
+"""
+
+import contextlib
+import shutil
+import sys
+
+import psutil
+
+
+def reap(folder: str) -> None:
+    """Ray's processes are those whose standard output or error is a log in the folder."""
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if any(file.fd in (1, 2) and file.path.startswith(f"{folder}/") for file in process.open_files()):
+                process.kill()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    reap(sys.argv[1])
