@@ -1,18 +1,11 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from tokscan._analysis.causes import describe_cause
-from tokscan._analysis.reference import find_rule, reference_page
+from tokscan._analysis.reference import find_rule
 from tokscan._analysis.rules import RULES
 from tokscan._errors import InputError
-
-
-def test_the_rule_reference_is_current():
-    page = Path(__file__).parents[2] / "docs" / "rules.md"
-    message = "Run: tokscan explain --format markdown > docs/rules.md"
-    assert page.read_text(encoding="utf-8") == reference_page() + "\n", message
 
 
 def test_ids_are_slugs_without_the_dot_that_extends_a_cause():

@@ -34,7 +34,8 @@ def test_a_file_that_no_version_loads_still_has_components(cases_store, sql):
 def test_every_failure_has_a_finding(cases_store, sql):
     unexplained = """
         SELECT repo_id, version FROM results WHERE status <> 'ok' AND NOT EXISTS (
-            FROM findings WHERE findings.repo_id = results.repo_id AND list_contains(versions, results.version)
+            FROM findings WHERE findings.repo_id = results.repo_id
+                AND list_contains(versions, results.version)
         )"""
     assert sql(unexplained, cases_store) == []
     assert sql("SELECT count(*) > 100 FROM results WHERE status <> 'ok'", cases_store) == [(True,)]
