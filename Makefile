@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: install scan test lint bench docs
+
+install: $(READY)
+
+# Ray starts several times faster from compiled bytecode.
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tokscan needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+scan: $(READY)
+	$(BIN)/tokscan scan --job quickstart
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadscope
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
+
+docs: $(READY)
+	$(BIN)/python docs/generate.py

@@ -1,0 +1,37 @@
+"""Prints the table of docs/performance.md. Name benchmarks to run only those; ROUNDS sets the repeats."""
+
+import sys
+
+from benchmarks import commands, crawl, throughput
+from benchmarks.harness import note
+from tokscan._runtimes import provide_all
+from tokscan._settings import DEFAULT_VERSIONS
+
+BENCHMARKS = {
+    "scan": throughput.against_contenders,
+    "size": throughput.file_size,
+    "store": commands.on_a_large_store,
+    "commands": commands.interactive,
+    "faults": crawl.faults_and_kills,
+    "quota": crawl.tight_quota,
+    "listing": crawl.long_listing,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    provide_all("tokenizers", DEFAULT_VERSIONS)
+    figures = []
+    for name in names or BENCHMARKS:
+        print(name, file=sys.stderr)
+        for figure in BENCHMARKS[name]():
+            note(f"{figure.measure}: {figure.measured}")
+            figures.append(figure)
+    print("| Measure | Target | Measured | Met |\n|---|---|---|---|")
+    for measure, target, measured, met in figures:
+        print(f"| {measure} | {target} | {measured} | {'yes' if met else 'no'} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,78 @@
+"""The files and repos that the test Hub serves."""
+
+import json
+import random
+import string
+from collections.abc import Sequence
+
+from testhub import Hub
+from tokscan._hub import HubClient, open_target
+from tokscan._runtimes.cache import cache_root
+from tokscan._settings import Limits
+
+REAL = (
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-multilingual-cased",
+    "openai-community/gpt2",
+    "FacebookAI/roberta-base",
+    "google-t5/t5-small",
+    "google/flan-t5-small",
+    "openai/whisper-tiny",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "sentence-transformers/all-mpnet-base-v2",
+    "intfloat/e5-small-v2",
+    "FacebookAI/xlm-roberta-base",
+)
+_FLAGS = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+
+
+def real_file(repo: str) -> bytes:
+    """Download it from the Hub once."""
+    path = cache_root() / "benchmarks" / f"{repo.replace('/', '--')}.json"
+    if not path.exists():
+        with HubClient() as client:
+            data = open_target(client, repo)[0].read("tokenizer.json", Limits.max_file_size)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    return path.read_bytes()
+
+
+def fine_tunes(count: int = 96) -> list[bytes]:
+    """Each is a real tokenizer with one token added. The list is in order of popularity."""
+    return [_with_token(real_file(REAL[number % len(REAL)]), f"<extra-{number}>") for number in range(count)]
+
+
+def _with_token(data: bytes, token: str) -> bytes:
+    file = json.loads(data)
+    free = max([len(file["model"]["vocab"]), *(each["id"] + 1 for each in file["added_tokens"])])
+    file["added_tokens"].append({"id": free, "content": token, **_FLAGS, "special": True})
+    return json.dumps(file, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def zipf(repos: int, files: int) -> list[int]:
+    """Return the file of each repo. Every file is used, and the k-th by 1/k as many repos as the first."""
+    chance = random.Random(0)
+    weights = [1 / rank for rank in range(1, files + 1)]
+    chosen = [*range(files), *chance.choices(range(files), weights, k=repos - files)]
+    chance.shuffle(chosen)
+    return chosen
+
+
+def serve(hub: Hub, files: Sequence[bytes], repos: int) -> list[int]:
+    chosen = zipf(repos, len(files))
+    hub.add_generated(
+        repos, files=lambda i: {"tokenizer.json": files[chosen[i]]}, downloads=lambda i: 10**7 // (i + 1)
+    )
+    return chosen
+
+
+def synthetic_bpe(tokens: int, seed: int) -> bytes:
+    """A sound BPE of any size. Its tokens are equally long, so the file grows in step with their number."""
+    chance, letters = random.Random(seed), string.ascii_letters
+    pairs = [first + second for first in letters for second in letters]
+    words = dict.fromkeys("".join(chance.choices(pairs, k=2)) for _ in range(tokens))
+    merges = [f"{pair[0]} {pair[1]}" for pair in pairs] + [f"{word[:2]} {word[2:]}" for word in words]
+    vocabulary = {token: number for number, token in enumerate(["<unk>", *letters, *pairs, *words])}
+    model = {"type": "BPE", "unk_token": "<unk>", "vocab": vocabulary, "merges": merges}
+    return json.dumps({"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model}).encode()
