@@ -210,3 +210,10 @@ def test_any_content_gives_records_that_can_be_stored(examine, changes):
     for finding in examination.findings:
         if repair := RULES[finding.rule].repair:
             assert repair.plan(TokenizerFolder(files))
+
+
+def test_an_image_placeholder_beyond_the_text_embeddings_is_only_a_note():
+    last = max(TokenizerFolder(folder()).ids.values())
+    for extra, severity in (({"image_token_index": last}, "note"), ({}, None)):
+        subject = TokenizerFolder(folder(config={"vocab_size": last, **extra}))
+        assert [hit.severity for hit in RULES["id-beyond-vocab-size"].detect(subject)] == [severity]

@@ -10,3 +10,10 @@ _BYTES = {character: byte for byte, character in CHARACTERS.items()}
 def spelled_text(token: str) -> str:
     """Return the whole characters that a byte-level token stands for."""
     return bytes(_BYTES[character] for character in token if character in _BYTES).decode(errors="ignore")
+
+
+def garbled(text: str) -> bool:
+    """Whether plain text can be mistaken for byte spelling, and then is not UTF-8."""
+    if text.isascii() or not all(character in _BYTES for character in text):
+        return False
+    return len(spelled_text(text).encode()) < len(text)

@@ -73,7 +73,9 @@ class Document:
         lines = re.compile(rb"(?:[^\n]*+\n){%d}+" % min(max(line - 1, 0), len(self.data))).match(self.data)
         offset = (lines.end() if lines else len(self.data)) + column
         found, last = None, next(reversed(self.root), None) if self.complete else None
-        for name, key_start, _ in self.spans.openings(self.spans.start_of([])):
+        for index, (name, key_start, _) in enumerate(self.spans.openings(self.spans.start_of([]))):
+            if index == _MAX_SALVAGED:
+                return None
             if key_start >= offset:
                 break
             if (found := name) == last:
@@ -103,7 +105,10 @@ class Document:
             readable = readable.decode(errors="replace").encode()
         try:
             self.root = _parse(readable)
-        except UNPARSABLE:
+        except UNPARSABLE as error:
+            # The search for flaws gives up on a very long list of objects, such as added tokens.
+            if "truncated" in str(error) and all(flaw.stand_in is not None for flaw in self.flaws):
+                self.flaws += [Flaw("cut_off", len(self.data), len(self.data))] if readable.strip() else []
             spans = Spans(readable)
             self.root, self.complete = _salvage(readable, spans, spans.nearest("")), False
 

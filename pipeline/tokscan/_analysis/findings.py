@@ -144,7 +144,7 @@ def _explained(
     hit: Hit, inside: set[str], tested: list[Result], divergences: Sequence[Divergence]
 ) -> list[Divergence]:
     rows = [row for row in divergences if row.kind in hit.differs and not row.rare]
-    rows = [row for row in rows if not hit.on_text or any(part in row.text for part in hit.on_text)]
+    rows = [row for row in rows if not hit.on_text or _shows(row, hit.on_text)]
     if hit.releases == EVERY_RELEASE and not hit.versions:
         return rows
     rows = [row for row in rows if (row.version in inside) != (row.other_version in inside)]
@@ -152,6 +152,12 @@ def _explained(
     neighbours = set(pairwise(result.version for result in tested if result.status == "ok"))
     kinds = {row.kind for row in rows if (row.other_version, row.version) in neighbours}
     return [row for row in rows if row.kind in kinds or row.library != "tokenizers"]
+
+
+def _shows(row: Divergence, parts: tuple[str, ...]) -> bool:
+    """A token that the post-processor adds is only in the output."""
+    shown = "\n".join((row.text, row.output, row.other_output) if row.kind == "decoded" else (row.text,))
+    return any(part in shown for part in parts)
 
 
 def _finding(

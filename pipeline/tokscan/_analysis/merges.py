@@ -34,7 +34,8 @@ class Merges:
         self.malformed: list[int] = []
         self.missing: list[MissingToken] = []
         for index, entry in enumerate(self.entries):
-            self._check(index, entry)
+            if not self._sound(entry):
+                self._check(index, entry)
 
     @property
     def faulty(self) -> bool:
@@ -69,6 +70,14 @@ class Merges:
             if entry and isinstance(entry, str | list)
         ]
         return 2 * sum(marked) >= len(marked)
+
+    def _sound(self, entry: Any) -> bool:
+        """A shortcut for the usual entry, of which there can be millions."""
+        match entry.split(" ") if type(entry) is str else entry:
+            case [left, right] if type(left) is type(right) is str:
+                ids = self._ids
+                return left in ids and right in ids and left + right[len(self._prefix) :] in ids
+        return False
 
     def _check(self, index: int, entry: Any) -> None:
         if isinstance(entry, str) and entry.startswith(HEADER):

@@ -67,7 +67,7 @@ class Hit:
     differs: tuple[OutputKind, ...] = ()
     """The divergences that it explains, across the edge of `releases` if that has one."""
     on_text: tuple[str, ...] = ()
-    """Narrows those to the divergences whose text holds one of these."""
+    """Narrows those to the divergences whose text, or decoded text, holds one of these."""
     versions: tuple[str, ...] | None = None
     """Narrows it to these tested versions."""
     severity: Severity | None = None

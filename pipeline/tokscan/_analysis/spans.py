@@ -4,7 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -18,6 +18,8 @@ _GAP = re.compile(rb"[\s,]*")
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)*\s*")
 # No reader goes this deep, and following a file of nothing but brackets would take minutes.
 _HOPELESS_DEPTH = 10_000
+# More than any real vocabulary or list of merges has. Beyond it, a place is given as its container.
+_MAX_WALK = 1_000_000
 
 
 class Span(NamedTuple):
@@ -42,6 +44,7 @@ class Spans:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._children: dict[int, dict[str, Span]] = {}
+        self._walks: dict[int, tuple[dict[str, int], Iterator[tuple[str, int, int]]]] = {}
         self._last = -1, -1
         start = self._skip(_LEAD, 0)
         self._root = Span(start, len(data), start)
@@ -86,7 +89,7 @@ class Spans:
         """Like `nearest(...).start`, but stops at the first member with each key, and so reads no further."""
         at = self._root.start
         for key in keys:
-            if (start := next((start for name, _, start in self.openings(at) if name == key), None)) is None:
+            if (start := self._first_start(at, key)) is None:
                 break
             at = start
         return at
@@ -95,12 +98,20 @@ class Spans:
         """Return the pointer, of at most `depth` keys, to the innermost value around this byte."""
         at, keys = self._root.start, list[str]()
         while len(keys) < depth:
-            last = deque(takewhile(lambda opening: opening[1] <= offset, self.openings(at)), maxlen=1)
+            openings = islice(self.openings(at), _MAX_WALK)
+            last = deque(takewhile(lambda opening: opening[1] <= offset, openings), maxlen=1)
             if not last or offset > self._end_of(last[0][2]):
                 break
             key, _, at = last[0]
             keys.append(key)
         return join(*keys)
+
+    def _first_start(self, container: int, key: str) -> int | None:
+        """Resumes the last walk through the container, so that many findings cost one."""
+        seen, rest = self._walks.setdefault(container, ({}, islice(self.openings(container), _MAX_WALK)))
+        while key not in seen and (opening := next(rest, None)):
+            seen.setdefault(opening[0], opening[2])
+        return seen.get(key)
 
     def _follow(self, pointer: str) -> tuple[Span, bool]:
         span = self._root

@@ -16,6 +16,7 @@ from tokscan._analysis.spans import join
 MAX_ID = 2**32 - 1
 _MAP = msgspec.json.Decoder(dict[str, Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]])
 _SAMPLE = 48
+_MAX_BAD_ENTRIES = 1_000_000
 # About 120 MB of dictionaries.
 _CACHED_TOKENS = 1_000_000
 
@@ -29,9 +30,13 @@ _SCORED = msgspec.json.Decoder(list[_Scored])
 
 
 class BadEntry(NamedTuple):
-    pointer: str
-    """Relative to the vocabulary."""
+    keys: tuple[str | int, ...]
     problem: str
+
+    @property
+    def pointer(self) -> str:
+        """Relative to the vocabulary."""
+        return join(*self.keys)
 
 
 class Vocabulary:
@@ -111,17 +116,19 @@ class Vocabulary:
         if isinstance(value, dict):
             self.ids = {token: n for token, n in value.items() if type(n) is int and 0 <= n <= MAX_ID}
             problem = "id is not a whole number from 0 to 2^32 - 1"
-            self.bad_entries = [BadEntry(join(token), problem) for token in value if token not in self.ids]
+            self.bad_entries = [BadEntry((token,), problem) for token in value if token not in self.ids]
         elif isinstance(value, list) and any(isinstance(entry, list) for entry in value[:100]):
             named = [isinstance(entry, list) and len(entry) == 2 and type(entry[0]) is str for entry in value]
             self._number([entry[0] if sound else "" for entry, sound in zip(value, named, strict=True)])
             for index, entry in enumerate(value):
+                if len(self.bad_entries) == _MAX_BAD_ENTRIES:
+                    break
                 if not named[index]:
-                    self.bad_entries.append(BadEntry(join(index), "entry is not a token and a score"))
+                    self.bad_entries.append(BadEntry((index,), "entry is not a token and a score"))
                 elif type(entry[1]) not in (int, float):
-                    self.bad_entries.append(BadEntry(join(index, 1), "score is not a number"))
+                    self.bad_entries.append(BadEntry((index, 1), "score is not a number"))
         else:
-            self.bad_entries = [BadEntry(join(0), "entry is not a token and a score")]
+            self.bad_entries = [BadEntry((0,), "entry is not a token and a score")]
 
 
 _cache: OrderedDict[bytes, Vocabulary] = OrderedDict()

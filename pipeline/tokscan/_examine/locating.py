@@ -45,16 +45,26 @@ def locate(
         pointers = list(dict.fromkeys(finding.pointer for _, finding in before))
         witness = next((result for result in reversed(results) if result.runtime in by_key), None)
         if not pointers and witness and file.document.complete and file.root:
-            texts = [probe for probe in probes if shown(probe.text) == witness.text][:1]
+            texts = _texts_behind(witness, probes)
             pointers = _Inquiry(witness, by_key[witness.runtime], prober, texts).culprits(file.root)
         culprits += [Culprit(each, tuple(results)) for each in pointers or [join(blamed) if blamed else ""]]
     return culprits
+
+
+def _texts_behind(failure: Result, probes: Sequence[Probe]) -> list[Probe]:
+    last = next((index for index, probe in enumerate(probes) if shown(probe.text) == failure.text), None)
+    if last is None:
+        return []
+    # The time limit covers all the texts, so the one that it fell on need not be the slow one.
+    return list(probes) if failure.status == "timeout" else [probes[last]]
 
 
 class _Inquiry:
     def __init__(self, failure: Result, runtime: Runtime, prober: Prober, probes: list[Probe]) -> None:
         self._failure, self._runtime, self._prober, self._probes = failure, runtime, prober, probes
         self._asked = self._hangs = 0
+        self._gave_up = False
+        """Whether a question went unasked, so that later answers mean nothing."""
 
     def culprits(self, root: dict[str, Any]) -> list[str]:
         keys = [
@@ -65,6 +75,9 @@ class _Inquiry:
         if self._fails(light):
             root = light
         needed = self._needed(root, keys)
+        # If the failure does not come again, every member seems to be needed.
+        if self._gave_up or (root is not light and needed == keys and keys[1:] and not self._fails(root)):
+            return []
         if not needed:
             return self._in_model(root) if root is not light else []
         root = _only(root, keys, needed)
@@ -82,7 +95,7 @@ class _Inquiry:
             rest = [each for each in needed if each != key]
             if self._fails(_only(root, keys, rest)):
                 needed = rest
-        return needed if self._asked <= _MAX_QUESTIONS else []
+        return needed
 
     def _narrow(self, root: dict[str, Any], parent: Any, key: str | int, pointer: str) -> str:
         """Go down into a Sequence, or into the added tokens, as far as the member that brings the failure."""
@@ -100,10 +113,13 @@ class _Inquiry:
         # The shortest beginning of the list that still fails ends with the culprit.
         low, high = 1, len(members)
         while low < high:
-            middle = (low + high) // 2
+            # Going one member at a time meets a hang only once.
+            middle = low if self._failure.status == "timeout" else (low + high) // 2
             parent[key] = members[:middle]
             low, high = (low, middle) if self._fails(root) else (middle + 1, high)
         parent[key] = members[:high]
+        if self._gave_up:
+            return None
         return self._narrow(root, parent[key], high - 1, pointer + join(high - 1))
 
     def _in_model(self, root: dict[str, Any]) -> list[str]:
@@ -123,6 +139,7 @@ class _Inquiry:
     def _ask(self, root: dict[str, Any]) -> Result | None:
         self._asked += 1
         if self._asked > _MAX_QUESTIONS or self._hangs >= _MAX_HANGS:
+            self._gave_up = True
             return None
         request = {"texts": [probe.text for probe in self._probes]}
         (outcome,) = self._prober.probe([self._runtime], {TOKENIZER: msgspec.json.encode(root)}, request)

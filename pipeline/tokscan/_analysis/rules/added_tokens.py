@@ -10,6 +10,8 @@ from tokscan._analysis.rule import BEFORE_REWRITE, Failure, Hit, and_more, quote
 from tokscan._analysis.tokenizer_file import AddedToken, TokenizerFile
 
 MAX_PLACEHOLDERS = 10_000
+# Each runs on every added token. What a later one erases is still found, by asking the release.
+_MAX_NORMALIZERS = 8
 _FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
 
 
@@ -90,11 +92,13 @@ def _after(step: Step, text: str) -> str:
         return text.strip()
     elif step.type == "Replace" and step.get("content") == "":
         return text.replace(step.pattern("String") or "", "")
+    if not categories:
+        return text
     return "".join(letter for letter in text if unicodedata.category(letter) not in categories)
 
 
 def _erased(file: TokenizerFile) -> list[AddedToken]:
-    steps = file.find("normalizer", "BertNormalizer", "StripAccents", "Strip", "Replace")
+    steps = file.find("normalizer", "BertNormalizer", "StripAccents", "Strip", "Replace")[:_MAX_NORMALIZERS]
     erased = []
     for token in file.added_tokens:
         if token.content and token.fields.get("normalized") is True:

@@ -1,10 +1,13 @@
 """Token ids that the files around a tokenizer disagree on, or that the model has no row for."""
 
+import re
 from collections.abc import Iterator
 
 from tokscan._analysis.folder import ADDED_TOKENS, MODEL_CONFIG, TOKENIZER_CONFIG, DeclaredId, TokenizerFolder
 from tokscan._analysis.rule import Hit, and_more, quoted, rule
 from tokscan._layout import TOKENIZER
+
+_MEDIA_TOKEN = re.compile("(image|video|audio)_token_(index|id)")
 
 
 @rule(
@@ -45,8 +48,8 @@ def _conflict(entry: DeclaredId, ids: dict[str, int], tokens: dict[int, str]) ->
     "id-beyond-vocab-size",
     title="The tokenizer has ids that the model has no embedding for",
     explanation="Text that holds such a token makes the model fail with an index error. A `vocab_size` above "
-    "the highest id is normal. It is a note if only the mask token is beyond it, or if the model reads audio "
-    "and only writes tokens.",
+    "the highest id is normal. It is a note if only the mask token or a placeholder for images, video or "
+    "audio is beyond it, or if the model reads audio and only writes tokens.",
     remedy="Call `resize_token_embeddings(len(tokenizer))` and save the model again, or remove the tokens.",
     severity="warning",
     subject="folder",
@@ -60,11 +63,15 @@ def beyond_vocab_size(folder: TokenizerFolder) -> Iterator[Hit]:
     ids = {each.token: each.id for each in folder.declared_ids} | (folder.ids or {})
     if beyond := sorted((number, token) for token, number in ids.items() if number >= rows):
         masks = {"<mask>", "[MASK]", *(token.value for role, token in folder.roles.items() if role == "mask")}
+        # A placeholder for an image or a sound is swapped out before the text's table is looked up.
+        config = folder.config(MODEL_CONFIG)
+        media = [value for key, value in config.items() if _MEDIA_TOKEN.fullmatch(key)]
+        harmless = all(token in masks or number in media for number, token in beyond)
         listens = any(name.endswith("ForCTC") for name in folder.architectures)
         number, token = beyond[0]
         yield Hit(
             pointer,
             f"The model has {rows:,} embeddings, but {quoted(token)} has id {number}{and_more(len(beyond))}.",
-            severity="note" if listens or all(token in masks for _, token in beyond) else None,
+            severity="note" if listens or harmless else None,
             file=MODEL_CONFIG,
         )

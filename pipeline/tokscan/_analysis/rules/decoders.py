@@ -1,10 +1,11 @@
 """Decoders that fail, or do not undo the pre-tokenizer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from tokscan._analysis.bytelevel import garbled
 from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
-from tokscan._analysis.rule import BEFORE_REWRITE, Failure, Hit, Releases, quoted, rule
-from tokscan._analysis.tokenizer_file import TokenizerFile
+from tokscan._analysis.rule import BEFORE_REWRITE, REWRITE, Failure, Hit, Releases, and_more, quoted, rule
+from tokscan._analysis.tokenizer_file import AddedToken, TokenizerFile
 
 _BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": True, "trim_offsets": True, "use_regex": True}
 
@@ -77,6 +78,12 @@ def cleanup_differs(file: TokenizerFile) -> Iterator[Hit]:
             yield Hit(f"{step.pointer}/cleanup", message, Releases(until="0.13.0"), differs=("decoded",))
 
 
+def _is_altered(file: TokenizerFile) -> Callable[[AddedToken], bool]:
+    prepends = bool(file.find("normalizer", "Prepend"))
+    lowercases = any(step.type == "Lowercase" or step.get("lowercase") for step in file.find("normalizer"))
+    return lambda token: prepends or (lowercases and token.content != token.content.lower())
+
+
 @rule(
     "added-token-decoding-differs",
     title="Releases decode a normalized added token differently",
@@ -91,12 +98,52 @@ def added_token_decoding(file: TokenizerFile) -> Iterator[Hit]:
     tokens = [token for token in file.added_tokens if token.fields.get("normalized") is True]
     if not tokens or not file.find("normalizer"):
         return
+    # Those that are sure to change come first, so that the message names one of them.
+    tokens.sort(key=_is_altered(file), reverse=True)
     contents = tuple(token.content for token in tokens)
     message = f"From 0.23 on, a token such as {quoted(contents[0])} decodes in its normalized form."
     pointer = f"{tokens[0].pointer}/normalized"
     yield Hit(pointer, message, Releases(since="0.23.0"), differs=("decoded",), on_text=contents)
     special = [token for token in tokens if token.fields.get("special") is True]
-    if special and file.find("normalizer", "Prepend"):
+    if special and _is_altered(file)(special[0]):
         message = f"In 0.23, skip_special_tokens leaves {quoted(special[0].content)} in the decoded text."
         pointer = f"{special[0].pointer}/normalized"
         yield Hit(pointer, message, Releases("0.23.0", "1.0.0"), differs=("decoded",), on_text=contents)
+
+
+@rule(
+    "added-token-decoded-as-bytes",
+    title="The ByteLevel decoder garbles an added token",
+    explanation="In 0.x the decoder takes an added token for byte spelling if all its letters are in that "
+    "alphabet, as `é` and `ü` are. So `café` decodes to `caf` and a replacement character.",
+    remedy="Use tokenizers 1.0 or later, or remove the added token if the model was not trained with it.",
+    severity="warning",
+    fault="library",
+)
+def added_token_garbled(file: TokenizerFile) -> Iterator[Hit]:
+    if file.format_2 or not file.vocabulary or not file.find("decoder", "ByteLevel"):
+        return
+    tokens = [t for t in file.added_tokens if t.content not in file.vocabulary and garbled(t.content)]
+    if tokens:
+        message = f"Before 1.0.0, {quoted(tokens[0].content)} decodes to broken text{and_more(len(tokens))}."
+        contents = tuple(token.content for token in tokens)
+        yield Hit(
+            f"{tokens[0].pointer}/content", message, BEFORE_REWRITE, differs=("decoded",), on_text=contents
+        )
+
+
+@rule(
+    "decoder-step-skipped",
+    title="1.0.0 skips the other decoders of a byte-level model",
+    explanation="0.x runs every member of the decoder's Sequence. For a byte-level BPE, 1.0.0 only turns the "
+    "bytes back into text. The ids are the same.",
+    remedy="Apply that step to the decoded text yourself, or stay on tokenizers below 1.0.",
+    severity="warning",
+    fault="library",
+    effect="differs",
+)
+def decoder_skipped(file: TokenizerFile) -> Iterator[Hit]:
+    if file.byte_level and file.model.type == "BPE" and file.find("decoder", "ByteLevel"):
+        for step in [step for step in file.find("decoder") if step.type not in ("ByteLevel", "Fuse")][:1]:
+            message = f"From 1.0.0 on, this {step.type} has no effect on the decoded text."
+            yield Hit(step.pointer, message, REWRITE, differs=("decoded",))

@@ -90,7 +90,11 @@ def dropout_unsupported(file: TokenizerFile) -> Iterator[Hit]:
 def partial_fallback(file: TokenizerFile) -> Iterator[Hit]:
     if file.model.get("byte_fallback") is True and file.vocabulary:
         count = sum(f"<0x{byte:02X}>" in file.vocabulary for byte in range(256))
-        failure = Failure("no byte fallback token", certain=False)
+        # Gemma has a plain tab in place of <0x09>, which is accepted. Nothing can stand for a trailing byte.
+        certain = any(f"<0x{byte:02X}>" not in file.vocabulary for byte in range(0x80, 0xC0))
+        failure = Failure(
+            "no byte fallback token", certain=certain and count > 0 and file.model.type == "BPE"
+        )
         yield Hit(
             "/model/byte_fallback", f"The vocabulary has {count} of the 256 byte tokens.", REWRITE, failure
         )

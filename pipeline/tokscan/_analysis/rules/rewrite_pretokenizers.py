@@ -1,11 +1,13 @@
 """Pre-tokenizers that 0.x runs and 1.0.0 refuses."""
 
+import re
 from collections.abc import Iterator
 
 from tokscan._analysis.bytelevel import CHARACTERS, spelled_text
 from tokscan._analysis.components import Step
 from tokscan._analysis.repair import CannotRepair, Plan, Repair, SetValue
 from tokscan._analysis.rule import REWRITE, Failure, Hit, rule
+from tokscan._analysis.schema import TYPES
 from tokscan._analysis.tokenizer_file import TokenizerFile
 
 _STAY = "Stay on tokenizers below 1.0. Changing the steps would change the ids."
@@ -55,7 +57,7 @@ def _before_spelling(step: Step) -> dict[str, object] | None:
     "step-after-bytelevel",
     title="1.0.0 refuses a pre-tokenizer after ByteLevel",
     explanation="0.x runs later steps on the byte spelling of the text. 1.0.0 has no such stage, and accepts "
-    "only some Digits steps there.",
+    "only some Digits and Split steps there.",
     remedy="Stay on tokenizers below 1.0, or move the step before ByteLevel if it splits the same there.",
     fault="library",
     repair=Repair(
@@ -65,9 +67,11 @@ def _before_spelling(step: Step) -> dict[str, object] | None:
     ),
 )
 def after_byte_level(file: TokenizerFile) -> Iterator[Hit]:
-    later = _from_byte_level(file)[1:]
-    for step in sorted(later, key=lambda step: step.type == "Digits")[:1]:
-        failure = Failure("after a `ByteLevel`", certain=step.type != "Digits")
+    later = sorted(_from_byte_level(file)[1:], key=lambda step: step.get("individual_digits") is True)
+    for step in {step.type: step for step in reversed(later)}.values():
+        # Whether Digits and Split are accepted depends on the vocabulary and the pattern. Falcon's are.
+        certain = step.type in TYPES["pre_tokenizer"] and step.type not in ("Digits", "Split")
+        failure = Failure(f"`{re.escape(step.type or '')}` after a `ByteLevel`", certain=certain)
         yield Hit(step.pointer, f"This {step.type} comes after ByteLevel.", REWRITE, failure)
 
 
@@ -100,7 +104,7 @@ def _as_split(file: TokenizerFile) -> Plan:
                 "invert": False,
             }
             return [SetValue(step.pointer, {"type": "Split", **split})]
-    if any(hit.fails and hit.fails.certain for hit in metaspace_after_step.detect(file)):
+    if any(metaspace_after_step.detect(file)):
         return CannotRepair("tokscan knows no other spelling of these steps that gives the same ids.")
     return []
 
@@ -124,9 +128,39 @@ def metaspace_after_step(file: TokenizerFile) -> Iterator[Hit]:
     for index, step in enumerate(steps):
         if step.type != "Metaspace" or index == 0:
             continue
-        message, certain = f"This Metaspace comes after {steps[index - 1].type}.", True
+        message = f"This Metaspace comes after {steps[index - 1].type}."
         if index == 1 and steps[0].type == "WhitespaceSplit":
-            certain = step.get("prepend_scheme", "always") != "always" or step.get("split") is False
-            message += ' There it must be the last step, with prepend_scheme "always" and split true.'
-        failure = Failure(r"a `Metaspace` pre-tokenizer|WhitespaceSplit, Metaspace\]", certain=certain)
+            if step.get("prepend_scheme", "always") == "always" and step.get("split") is not False:
+                continue
+            message += ' There it needs prepend_scheme "always" and split true.'
+        failure = Failure(r"a `Metaspace` pre-tokenizer|WhitespaceSplit, Metaspace\]")
         yield Hit(step.pointer, message, REWRITE, failure)
+
+
+def _flatten(file: TokenizerFile) -> Plan:
+    if not any(nested_sequence.detect(file)):
+        return []
+    return [SetValue("/pre_tokenizer/pretokenizers", [step.fields for step in file.find("pre_tokenizer")])]
+
+
+@rule(
+    "nested-pre-tokenizers",
+    title="1.0.0 refuses ByteLevel or Metaspace in nested Sequences",
+    explanation="0.x runs a Sequence inside a Sequence like a flat one. 1.0.0 looks for ByteLevel and "
+    "Metaspace only in the outer one, and counts an inner Sequence as a step before Metaspace.",
+    remedy="List the steps in one Sequence, in the same order. The ids stay the same.",
+    fault="library",
+    repair=Repair(kind="safe", summary="List the pre-tokenizers in one Sequence.", plan=_flatten),
+)
+def nested_sequence(file: TokenizerFile) -> Iterator[Hit]:
+    inner = file.find("pre_tokenizer", "Sequence")[1:]
+    if not inner:
+        return
+    leading = inner[0].pointer == "/pre_tokenizer/pretokenizers/0"
+    for step in file.find("pre_tokenizer", "ByteLevel", "Metaspace"):
+        holder = next((each for each in inner if step.pointer.startswith(f"{each.pointer}/")), None)
+        if holder or (leading and step.type == "Metaspace" and not any(metaspace_after_step.detect(file))):
+            message = f"This inner Sequence {'holds' if holder else 'comes before'} a {step.type}."
+            failure = Failure(f"does not support a `{step.type}` pre-tokenizer", certain=bool(holder))
+            yield Hit((holder or inner[0]).pointer, message, REWRITE, failure)
+            return
