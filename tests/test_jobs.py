@@ -111,3 +111,10 @@ def test_a_schedule_scans_reports_and_keeps_its_store(schedule, hub, shared_ray,
     assert sql("SELECT verdict FROM files", tmp_path / store) == [("healthy",)]
     assert sql("SELECT count(*), sum(files_downloaded) FROM runs", tmp_path / store) == [(nights, 1)]
     assert list(tmp_path.glob("*report/index.html"))
+
+
+@pytest.mark.parametrize("text", ["", "targets = []", 'author = " "', "[fix]\nallow = []"])
+def test_a_job_with_an_empty_bound_does_not_mean_every_repo(text, tmp_path):
+    (tmp_path / "job.toml").write_text(text)
+    with pytest.raises(InputError, match=r"is empty|sets nothing"):
+        load_job(tmp_path / "job.toml")

@@ -48,6 +48,7 @@ FIX_KEYS: dict[str, Parser] = {
     **dict.fromkeys(("allow", "deny", "rules"), _LIST),
     "where": _TEXT,
 }
+_BOUNDS = ("targets", "author", "where", "allow")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ def load_job(name: str | Path) -> Job:
         table = tomllib.loads(read_text(path).replace("\xa0", " ").rstrip("\x1a"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Text and versions need quotes.") from None
+    if not table:
+        raise InputError(f"{path} sets nothing. Add a selector, such as top = 1000.")
     fix = table.pop("fix", {})
     if not isinstance(fix, dict):
         raise InputError(f"{path}: fix must be a table. Start it with a line [fix].")
@@ -82,7 +85,10 @@ def load_job(name: str | Path) -> Job:
         options[key] = path.parent / options[key]
     if "targets" in options:
         options["targets"] = tuple(_beside(path, target) for target in options["targets"])
-    return Job(options, _parse(fix, FIX_KEYS, f"{path}, [fix]"))
+    fix = _parse(fix, FIX_KEYS, f"{path}, [fix]")
+    for key in fix.keys() & {"allow", "deny"}:
+        fix[key] = tuple(_beside(path, each) if (path.parent / each).is_file() else each for each in fix[key])
+    return Job(options, fix)
 
 
 def _beside(job: Path, target: str) -> str:
@@ -101,4 +107,8 @@ def _parse(table: Mapping[str, Any], keys: Mapping[str, Parser], place: str) -> 
             parsed[key] = keys[key](value)
         except (msgspec.ValidationError, InputError) as error:
             raise InputError(f"{place}: {written} has a wrong value. {error}") from None
+        if key in _BOUNDS and not parsed[key]:
+            raise InputError(
+                f"{place}: {written} is empty, which would set no bound. Fill it in, or delete it."
+            )
     return parsed

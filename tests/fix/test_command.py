@@ -92,6 +92,22 @@ def test_a_job_opens_them_within_its_own_repos_and_flags_beat_it(hub, bot, toksc
     assert [name for name, repo in hub.repos.items() if repo.pull_requests] == ["a/one"]
 
 
+def test_nothing_meant_to_narrow_a_job_widens_it(hub, tokscan, scan, tmp_path):
+    for downloads, name in enumerate(("a/one", "a/two", "a/three", "a/tiny", "b/m"), start=1):
+        hub.add_repo(name, {"tokenizer.json": BROKEN}, downloads=0 if name == "a/tiny" else downloads)
+    scan(all_repos=True, versions=VERSIONS)
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / "jobs/never").write_text("a/two\n")
+    (tmp_path / "jobs/job.toml").write_text(
+        'where = "repo_id LIKE \'a/%\'"\nstore = "store"\nversions = ["0.15.2", "0.22.2"]\n'
+        '[fix]\ndeny = ["never"]\nwhere = "downloads > 0"\n'
+    )
+    done = tokscan("fix", "--job", "jobs/job.toml", "--top", 9, "--deny", "a/three", "--format", "json")
+    assert [each["repo_id"] for each in done.json] == ["a/one"]
+    with pytest.raises(InputError, match="would mean every repo"):
+        run(store=tmp_path / "store", selection=Selection(author=""))
+
+
 def test_a_missing_or_read_only_token_is_one_line(hub, tokscan, tmp_path):
     hub.add_repo("a/m", {"tokenizer.json": BROKEN})
     assert "needs a Hub token" in tokscan(*OPEN, "a/m", code=2).stderr

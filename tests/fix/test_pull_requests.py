@@ -7,6 +7,7 @@ import pytest
 
 from samples import case
 from testhub import Fault
+from testhub.messages import Refusal
 from tokscan._errors import InputError
 from tokscan._fix import history, list_pull_requests, refresh_pull_requests
 from tokscan._hub.writes import Proposal
@@ -289,3 +290,38 @@ def test_a_deny_list_reads_as_people_save_it(hub, propose, tmp_path):
     for entry, problem in (("typo.txt", "Cannot read"), ("a b", "not an owner")):
         with pytest.raises(InputError, match=problem):
             propose(*names, deny=[entry])
+
+
+def test_only_the_hubs_own_words_mean_that_discussions_are_off(hub, propose, tmp_path, monkeypatch):
+    first, _ = hub.add_repo("a/one", FILES), hub.add_repo("a/two", FILES)
+    propose("a/one")
+
+    def forbid_first(repo):
+        if repo is first:
+            raise Refusal(403, "This token has no access to that resource")
+        return repo
+
+    monkeypatch.setattr("testhub.discussions.enabled", forbid_first)
+    assert statuses(propose("a/two")) == statuses(propose("a/two", store="new")) == {"a/two": "failed"}
+    assert ledger(tmp_path, "state") == [("open",)]
+    assert opened(hub) == ["a/one"]
+
+
+def test_a_pull_request_still_counts_once_its_repo_is_gated(hub, propose, monkeypatch):
+    first, _ = hub.add_repo("a/one", FILES), hub.add_repo("a/two", FILES)
+    propose("a/one")
+
+    def gate_first(repo):
+        if repo is first:
+            raise Refusal(403, "Access is restricted", "GatedRepo")
+        return repo
+
+    monkeypatch.setattr("testhub.discussions.enabled", gate_first)
+    assert "already has 1 open" in propose("a/two")["a/two"].reason
+
+
+def test_a_gguf_repo_is_not_called_free_of_errors(hub, propose):
+    hub.add_repo("a/m", {"model.gguf": b"GGUF"})
+    assert "GGUF file, which tokscan does not repair" in propose("a/m")["a/m"].reason
+    with pytest.raises(InputError, match="GGUF file, which tokscan does not repair"):
+        propose("a/m", open_prs=False)

@@ -14,6 +14,7 @@ from tokscan._units import counted
 
 if TYPE_CHECKING:
     from tokscan._fix import FixOptions, RepoFix
+    from tokscan._jobs import Job
 
 
 def _repeatable(*names: str, metavar: str, help: str) -> Callable[[options.F], options.F]:
@@ -71,10 +72,9 @@ def command(ctx: click.Context, /, job: str | None, output: str, **_: Any) -> No
     """
     from tokscan._fix import fix
     from tokscan._fix.display import as_json, as_text
-    from tokscan._jobs import Job, load_job
+    from tokscan._jobs import load_job
 
-    loaded = load_job(job) if job else Job({}, {})
-    values = options.apply_job(ctx, loaded.options | loaded.fix)
+    values = _with_job(ctx, load_job(job)) if job else dict(ctx.params)
     confirm = partial(_confirm, yes=values["yes"], err=output == "json")
     rows, exit_code, unsaved = [], 0, False
     try:
@@ -95,6 +95,19 @@ def command(ctx: click.Context, /, job: str | None, output: str, **_: Any) -> No
     if unsaved:
         click.echo("Nothing was changed. --out DIR, --in-place or --open-prs applies the repairs.", err=True)
     ctx.exit(exit_code)
+
+
+def _with_job(ctx: click.Context, job: "Job") -> dict[str, Any]:
+    """A flag beats its own key only: one meant to narrow a run must not send pull requests further."""
+    flags = ctx.params
+    values = options.apply_job(ctx, job.options | job.fix)
+    values["deny"] = (*job.fix.get("deny", ()), *flags["deny"])
+    if flags["targets"] or flags["from_file"]:
+        return values
+    for name in ("top", "author", "where"):
+        values[name] = job.options.get(name) if flags[name] is None else flags[name]
+    values |= {name: job.options[name] for name in ("targets", "from_file") if name in job.options}
+    return values | {"condition": job.fix.get("where") if flags["where"] is None else None}
 
 
 def _fix_options(values: dict[str, Any]) -> "FixOptions":

@@ -16,7 +16,6 @@ from tokscan._fix.planning import Planner, open_stored
 from tokscan._fix.policy import Policy, owner_of
 from tokscan._fix.records import Delivery, Fix, RepoFix
 from tokscan._hub import Repo, Snapshot, Unavailable
-from tokscan._hub.discussions import DiscussionsOffError
 from tokscan._hub.listing import describe
 from tokscan._hub.writes import Proposal, WriteError
 from tokscan._store.ledger import PullRequest
@@ -98,6 +97,8 @@ class Campaign:
             fix = self.planner.plan(snapshot)
             if fix.errors:
                 return _ended(fix, "failed", fix.errors[0])
+            if not fix.fixes:
+                raise _Skip(self.planner.why_nothing(snapshot))
             fix = self._worth_proposing(fix)
             self._require_welcome(fix)
             self.history.survey_owner(fix.repo.name.partition("/")[0])
@@ -225,7 +226,7 @@ def _ended(fix: RepoFix, status: Literal["skipped", "declined", "failed"], reaso
 
 
 def _refused(fix: RepoFix, error: _Skip | Unavailable) -> RepoFix:
-    lasting = isinstance(error, _Skip | DiscussionsOffError) or error.status in ("missing", "disabled")
+    lasting = isinstance(error, _Skip) or error.status in ("missing", "disabled")
     return _ended(fix, "skipped" if lasting else "failed", str(error))
 
 

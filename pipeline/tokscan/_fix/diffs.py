@@ -42,7 +42,8 @@ def short_diff(old: bytes, new: bytes) -> str:
     shown = list(islice(lines(), _SHOWN_LINES + 1))
     if len(shown) > _SHOWN_LINES or any(line.startswith("…") for line in shown):
         changes = [code for hunk in hunks for code in hunk if code[0] != "equal"]
-        removed, added = (sum(code[at + 1] - code[at] for code in changes) for at in (1, 3))
+        removed = sum(end - start for _, start, end, _, _ in changes)
+        added = sum(end - start for _, _, _, start, end in changes)
         noun = "pieces" if unbroken else "lines"
         shown[_SHOWN_LINES:] = [f"… in all, {removed:,} {noun} removed and {added:,} added"]
     return "\n".join(shown)

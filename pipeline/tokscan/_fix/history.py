@@ -5,6 +5,7 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from msgspec import convert
 from msgspec.structs import replace
 
 from tokscan._fix import message
@@ -31,10 +32,7 @@ class History:
     def __init__(self, writer: Writer, reader: Reader, account: str | None) -> None:
         self._writer, self._reader, self._client, self._account = writer, reader, reader.client, account
         rows = fetch(writer.sql, statement("ledger"))
-        lists = ("paths", "rules")
-        self._rows = {
-            row["key"]: PullRequest(**row | {name: tuple(row[name]) for name in lists}) for row in rows
-        }
+        self._rows = {row["key"]: convert(row, PullRequest) for row in rows}
         self._surveyed: set[str] = set()
 
     @property
@@ -70,6 +68,9 @@ class History:
         except Unavailable as error:
             if error.status == "unreachable":
                 raise
+            if error.status == "gated":
+                # Its owner still sees the pull request, so it still counts.
+                return
             for row in self.of_repo(name):
                 if row.state in ("open", "opening"):
                     self.record(replace(row, state="gone", stale=False, checked_at=now()))

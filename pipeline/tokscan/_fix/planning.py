@@ -20,7 +20,7 @@ from tokscan._fix.repairing import Scope, repair
 from tokscan._hub import HubClient, Repo, Snapshot, Unavailable, open_target
 from tokscan._hub.listing import describe
 from tokscan._layout import TOKENIZER, Kind, beside, folders, kind_of, name_of
-from tokscan._store import Selection, fetch, select_repos
+from tokscan._store import fetch
 from tokscan._store.reader import Connection
 from tokscan._units import counted
 
@@ -31,16 +31,13 @@ def statement(name: str) -> str:
     return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def stored_candidates(
-    connection: Connection, selection: Selection, scope: Scope, *, configs: bool
-) -> list[Repo]:
-    """Return the repos in which a scan found something to repair. Only their ids are to be relied on."""
+def stored_candidates(connection: Connection, scope: Scope, *, configs: bool) -> list[Repo]:
+    """Return the `selected` repos in which a scan found something to repair. Only their ids are reliable."""
 
     def having(rules: Collection[str]) -> list[Repo]:
         parameters = {"rules": sorted(rules), "any_severity": bool(scope.named)}
         return [Repo(**row) for row in fetch(connection, statement("candidates"), parameters)]
 
-    select_repos(connection, selection)
     rules = scope.named or {rule for rule in RULES if scope.admits(rule, "error")}
     unverifiable = set() if configs else {rule for rule in rules if RULES[rule].subject != "file"}
     if left := having(unverifiable):
@@ -89,6 +86,17 @@ class Planner:
             errors=tuple(map(str, errors)),
             exit_code=max((error.exit_code for error in errors), default=0),
         )
+
+    def why_nothing(self, snapshot: Snapshot) -> str:
+        """Say why a plan for this repo is empty."""
+        paths = snapshot.repo.paths
+        if folders(paths) and not self.bench.transformers:
+            return "It has no tokenizer.json. To repair its config files, add --transformers 4.57.6,5.27.1."
+        if any(kind_of(path) == "gguf" for path in paths):
+            return (
+                "Its tokenizer is in a GGUF file, which tokscan does not repair. `tokscan check` examines it."
+            )
+        return "It has no tokenizer.json. Check the name."
 
     def _tokenizers(self, snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str]]]:
         """Yield the path that stands for each tokenizer, and the paths of its folder's files by name."""

@@ -28,6 +28,7 @@ from tokscan._runtimes import Prober, provide_all
 from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, Limits
 from tokscan._store import Selection, Writer, connect, fetch, select_repos
 from tokscan._store.manifest import read_manifest
+from tokscan._store.reader import Connection
 from tokscan._units import counted
 
 logger = logging.getLogger(__name__)
@@ -40,6 +41,8 @@ class FixOptions:
     store: Path = Path(DEFAULT_STORE)
     selection: Selection = field(default_factory=Selection)
     """Chooses from the store, or with targets, narrows them."""
+    condition: str | None = None
+    """A job's `[fix] where`. It narrows what `selection` chose, and so never reaches beyond that."""
     rules: Sequence[str] = ()
     versions: Sequence[str] = DEFAULT_VERSIONS
     transformers: Sequence[str] = ()
@@ -125,6 +128,11 @@ def _reader(limits: Limits) -> Iterator[Reader]:
 def _require_consistent(options: FixOptions) -> None:
     if options.in_place and (options.out or options.open_prs):
         raise InputError(f"--in-place does not go with {'--out' if options.out else '--open-prs'}. Drop one.")
+    if any(
+        text is not None and not text.strip()
+        for text in (options.selection.author, options.selection.where, options.condition)
+    ):
+        raise InputError("--author or --where is empty, which would mean every repo. Give it a value.")
     if options.in_place and not options.targets:
         raise InputError("--in-place changes only what you name. Add a file or a folder.")
     if options.out:
@@ -137,9 +145,8 @@ def _candidates(
     """Return the repos to fix, and those of several targets that cannot be opened."""
     if not options.targets:
         with connect(options.store) as connection:
-            found = stored_candidates(
-                connection, options.selection, scope, configs=bool(options.transformers)
-            )
+            _select(connection, options)
+            found = stored_candidates(connection, scope, configs=bool(options.transformers))
         if not found:
             logger.info(f"No repo chosen from {options.store} has a finding to repair.")
         return found, []
@@ -159,11 +166,20 @@ def _candidates(
     return chosen, unreadable
 
 
+def _select(connection: Connection, options: FixOptions) -> None:
+    """Define `selected(repo_id)`."""
+    select_repos(connection, options.selection)
+    if options.condition:
+        connection.execute("CREATE TEMP TABLE of_job AS FROM selected")
+        select_repos(connection, Selection(where=options.condition))
+        connection.execute(statement("keep_to_job"))
+
+
 def _narrowed(snapshots: list[Snapshot], options: FixOptions) -> list[Snapshot]:
-    if options.selection == Selection():
+    if options.selection == Selection() and not options.condition:
         return snapshots
     with connect(options.store) as connection:
-        select_repos(connection, options.selection)
+        _select(connection, options)
         selected = {repo_id for (repo_id,) in connection.table("selected").fetchall()}
     chosen = [each for each in snapshots if each.repo.repo_id in selected]
     if left_out := len(snapshots) - len(chosen):
@@ -177,7 +193,7 @@ def _plan_each(planner: Planner, policy: Policy, candidates: Sequence[Candidate]
             result = planner.plan(candidate)
             if len(candidates) == 1 and not result.fixes and not result.errors:
                 name = candidate.repo.repo_id.removeprefix("local:")
-                raise InputError(f"{name} has no tokenizer.json. Check the name, or add --transformers.")
+                raise InputError(f"{name}: {planner.why_nothing(candidate)}")
             yield result
         elif not policy.objection(candidate.name):
             try:

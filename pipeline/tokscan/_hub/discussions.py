@@ -10,14 +10,10 @@ import msgspec
 
 from tokscan._errors import InputError
 from tokscan._hub.client import HubClient, Request
-from tokscan._hub.errors import WHOAMI, TransientError, Unavailable
+from tokscan._hub.errors import WHOAMI, DiscussionsOffError, TransientError, Unavailable
 
 T = TypeVar("T")
 _MAX_BYTES = 32 * 2**20
-
-
-class DiscussionsOffError(Unavailable):
-    """The repo takes no pull requests, and shows none."""
 
 
 class _Author(msgspec.Struct):
@@ -113,11 +109,8 @@ def _get_discussions(client: HubClient, name: str, suffix: str, shape: type[T]) 
         return _get(
             client, f"/api/models/{quote(name)}/discussions{suffix}", f"the discussions of {name}", shape
         )
-    except Unavailable as error:
-        # Gated and disabled repos have errors of their own, which leaves this meaning for a 403.
-        if error.status == "unreachable" and "(HTTP 403)" in error.message:
-            raise DiscussionsOffError("disabled", f"Discussions are turned off for {name}.") from None
-        raise
+    except DiscussionsOffError:
+        raise DiscussionsOffError("disabled", f"Discussions are turned off for {name}.") from None
 
 
 def _get(client: HubClient, path: str, what: str, shape: type[T]) -> T:

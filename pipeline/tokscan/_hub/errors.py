@@ -42,6 +42,10 @@ class RejectedError(Unavailable):
     """A 400, which the same request would get again."""
 
 
+class DiscussionsOffError(Unavailable):
+    """The repo takes no pull requests, and shows none."""
+
+
 def too_large(what: str, size: int, limit: int) -> Unavailable:
     message = f"{what} is over the limit of {format_size(limit)}. Raise --max-file-size to test it."
     return Unavailable("too_large", message, size)
@@ -62,8 +66,10 @@ def refusal(response: httpx2.Response, what: str) -> Exception:
         return Unavailable("disabled", f"{what} has been disabled on the Hub.")
     except errors.RevisionNotFoundError:
         return Unavailable("missing", f"{what}: there is no such revision. Check the branch, tag or commit.")
-    except errors.HfHubHTTPError:
-        pass
+    except errors.HfHubHTTPError as error:
+        # It has no error code. Any other 403 says nothing of the repo, and could hide a pull request.
+        if code == 403 and "discussions are disabled" in (error.server_message or "").lower():
+            return DiscussionsOffError("disabled", f"{what} are turned off.")
     invalid = "Invalid credentials" in response.headers.get("X-Error-Message", "")
     if code == 401 and (invalid or response.url.path.endswith(WHOAMI)):
         return InputError(BAD_TOKEN)
