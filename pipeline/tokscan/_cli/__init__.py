@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -29,6 +30,18 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Left to click, a reader that stops early, such as `head`, would give a gate's exit code."""
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 128 + signal.SIGPIPE
 
 
 class _StderrHandler(logging.Handler):
@@ -81,5 +94,8 @@ def _run() -> int:
 
 
 def _fail(message: str, exit_code: int) -> int:
-    click.echo(f"error: {printable(message)}", err=True)
+    from tokscan._runtimes.uv import redact
+
+    # Any message may quote an argument, and a URL in the wrong place still holds its password.
+    click.echo(f"error: {printable(redact(message))}", err=True)
     return exit_code

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from tokscan._units import parse_duration, parse_share, parse_size
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SELECTORS = {"targets", "top", "all_repos", "author", "from_file", "where"}
+# A comma in a URL's password ends no item: the halves could not be kept out of messages.
+_ITEM = re.compile(r"(?:://[^/\s]*@|[^,])+")
 
 
 class _Parsed(click.ParamType[Any]):
@@ -27,7 +30,7 @@ class _Parsed(click.ParamType[Any]):
 
 
 def _split(text: str) -> tuple[str, ...]:
-    if names := tuple(name.strip() for name in text.split(",") if name.strip()):
+    if names := tuple(name.strip() for name in _ITEM.findall(text) if name.strip()):
         return names
     raise InputError("The list is empty. Separate its items with commas.")
 
