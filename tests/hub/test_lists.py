@@ -64,3 +64,14 @@ def test_what_is_no_target_is_refused(text):
 
 def test_a_revision_may_hold_slashes():
     assert parse_target("https://huggingface.co/a/b/tree/refs%2Fpr%2F3") == parse_target("a/b@refs/pr/3")
+
+
+def test_a_total_row_and_a_code_fence_are_no_repos(tmp_path):
+    (tmp_path / "list").write_text("```csv\nrepo,downloads\na/one,5\ngpt2,7\nTotal,12\n```\n")
+    assert [target.repo_id for target in read_targets(tmp_path / "list")] == ["a/one", "gpt2"]
+
+
+def test_a_revision_that_git_cannot_have_names_its_line(tmp_path):
+    (tmp_path / "list").write_text("repo,revision\na/one,see notes\n")
+    with pytest.raises(InputError, match="line 2: 'see notes' is not a revision"):
+        read_targets(tmp_path / "list")

@@ -21,7 +21,10 @@ _URL = re.compile(r"(https?|hf)://|(www\.)?(huggingface|hf)\.co/", re.IGNORECASE
 _REPO_COLUMNS = ("repoid", "repo", "repository", "reponame", "repos", "modelid", "model", "modelname")
 _WEAK_REPO_COLUMNS = ("models", "target", "url", "id", "name")
 _REVISION_COLUMNS = ("revision", "rev", "commit", "ref", "branch")
-_INVISIBLE = " \t\xa0\u200b\ufeff\x1a"
+_INVISIBLE = " \t\xa0\u200b\ufeff\x1a\0"
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
+# What git allows in no branch or tag.
+_NO_REVISION = re.compile(r"[\x00-\x20\x7f]")
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,13 @@ def read_targets(path: str | Path) -> list[Target]:
     targets = []
     for line, row in rows[start:]:
         cell, pin = (row[i] if i is not None and i < len(row) else "" for i in (repo, revision))
-        if start and row == rows[start - 1][1]:
+        if start and (row == rows[start - 1][1] or _TOTAL.fullmatch(cell)):
             continue
         try:
             if not cell:
                 raise InputError("the repo column is empty. Fill it in, or delete the row.")
+            if _NO_REVISION.search(pin):
+                raise InputError(f"{pin!r} is not a revision. Write a branch, tag or commit, or nothing.")
             target = parse_target(cell)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
@@ -116,7 +121,7 @@ def _rows(text: str, separator: str, path: str | Path) -> Rows:
     try:
         for row in reader:
             cells = [re.sub(r"\s+#.*", "", cell).strip(_INVISIBLE) for cell in row]
-            if any(cells) and not cells[0].startswith(("#", "sep=")):
+            if any(cells) and not cells[0].startswith(("#", "sep=", "```")):
                 rows.append((reader.line_num, cells))
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Save it as plain text or CSV.") from None
