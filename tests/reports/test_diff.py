@@ -144,7 +144,7 @@ def test_what_the_store_lacks_is_answered_with_the_scan_that_adds_it(world, tmp_
         compare(world.store, "0.23.3", "1.0.0", texts=tmp_path / "other.txt")
 
 
-def test_a_local_wheel_is_the_candidate_and_its_content_decides(hub, scan, runtimes, tmp_path):
+def test_a_local_wheel_is_the_candidate_and_its_content_decides(hub, scan, runtimes, tmp_path, caplog):
     hub.add_repo("org/hit", {"tokenizer.json": case("healthy-unigram-metaspace")})
     hub.add_repo("org/spared", {"tokenizer.json": case("healthy-wordlevel")})
     hub.add_repo("org/late", {"tokenizer.json": case("healthy-wordpiece")})
@@ -158,7 +158,9 @@ def test_a_local_wheel_is_the_candidate_and_its_content_decides(hub, scan, runti
         "--versions",
         build,
     ]
-    scan(where="true", versions=[build])
+    scan(where="true", versions=[build, build.replace("dev=", "twin=", 1)])
+    assert compare(store, "dev", "twin").totals["regressed"].repos == 0
+    assert "dev and twin are the same build" in caplog.text
     scan("org/late", versions=["0.23.3"])
     for name in (build, "dev"):
         found = rows(compare(store, "0.23.3", name))

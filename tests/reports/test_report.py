@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from tokscan import InputError
 from tokscan._escaping import csv_text
 from tokscan._report import write_report
+from tokscan._report.causes import _ranges
 from tokscan._report.data import statement, write_lists
 from tokscan._report.page import read_page, render_html
 from tokscan._store import Writer, connect
@@ -164,3 +165,8 @@ def test_it_fits_a_phone_and_is_whole_without_script(browser, report):
     page.goto((report / "index.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#model-table tbody tr").count() == 16 and page.locator("#trend svg").count() == 3
+
+
+def test_a_range_of_versions_holds_no_build():
+    order = [{"version": name, "published": name != "dev"} for name in ("0.19.1", "0.20.3", "1.0.0", "dev")]
+    assert _ranges([each["version"] for each in order], order) == "0.19.1 to 1.0.0, dev"

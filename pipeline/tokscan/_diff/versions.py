@@ -53,6 +53,10 @@ def find_pair(
         )
     if baseline == candidate:
         raise InputError(f"Both versions are {library} {baseline.version}. Name two different ones.")
+    if baseline.runtime == candidate.runtime:
+        log.warning(
+            "%s and %s are the same build, so nothing can differ.", baseline.version, candidate.version
+        )
     return baseline, candidate
 
 

@@ -43,7 +43,7 @@ def read_causes(connection: Connection, versions: list[Row]) -> list[ShownCause]
             words=describe_cause(row["cause"]),
             anchor=anchor,
             reach=row,
-            effects=_effects(row, [version["version"] for version in own]),
+            effects=_effects(row, own),
             fault=faults.get(key),
             examples=examples[key],
             reproduction=_reproduction(examples[key][0], own),
@@ -51,16 +51,18 @@ def read_causes(connection: Connection, versions: list[Row]) -> list[ShownCause]
     return list(causes.values())
 
 
-def _effects(row: Row, order: list[str]) -> str:
+def _effects(row: Row, order: list[Row]) -> str:
     library = "" if row["library"] == "tokenizers" else f"{row['library']} "
     parts = [f"{verb} {library}{_ranges(row[key], order)}" for key, verb in _EFFECTS.items() if row[key]]
     text = "; ".join(parts) or "found in the files, with no load"
     return text[0].upper() + text[1:]
 
 
-def _ranges(versions: list[str], order: list[str]) -> str:
-    """Write three or more neighbours as a range."""
-    runs = [list(run) for inside, run in groupby(order, key=versions.__contains__) if inside]
+def _ranges(versions: list[str], order: list[Row]) -> str:
+    """Write three or more neighbouring releases as a range. A build has no place in one."""
+    releases = (each["version"] for each in order if each["published"])
+    runs = [list(run) for inside, run in groupby(releases, key=versions.__contains__) if inside]
+    runs += [[each["version"]] for each in order if not each["published"] and each["version"] in versions]
     return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
