@@ -5,7 +5,9 @@ import pytest
 from package_index import PackageIndex, same_as
 from samples import CASES, case, case_path, repo_case
 from tokscan._reproduce import lineup
-from tokscan._reproduce.bisect import bisect
+from tokscan._reproduce.bisect import Boundary, History, Span, bisect
+from tokscan._reproduce.boundaries import Change
+from tokscan._reproduce.wording import describe
 from tokscan._settings import Limits
 from wheels import append, on_load, refuse, repack
 
@@ -156,3 +158,14 @@ def test_a_build_follows_the_latest_release(publish, runtimes, tokscan, tmp_path
 def test_bad_input(publish, tokscan, arguments, message):
     publish({})
     assert message in tokscan("bisect", *arguments, code=2).stderr
+
+
+def test_the_headline_says_when_a_regression_was_mended():
+    one, two, three = versions = tuple(RELEASES[:3])
+    boundaries = (
+        Boundary(two, one, (), (Change(change="regressed"),)),
+        Boundary(three, two, (), (Change(change="fixed"),)),
+    )
+    ranges = tuple(Span(each, each, each != two, None) for each in versions)
+    history = History("a/m", "tokenizer.json", "tokenizers", boundaries, ranges, versions, (), ())
+    assert next(describe(history)).endswith("in tokenizers 0.30.1, and works again from 0.30.2.")

@@ -50,11 +50,22 @@ def _headline(history: History) -> str:
         if matching and kind != "still_broken":
             where = " and ".join(dict.fromkeys(_where(each) for each, _ in matching))
             slow = "the slow tokenizer " * all(variant == "slow" for _, variant in matching)
-            return f"{slow}{verb} {history.library} {where}."
+            again = _recovery(history) if kind == "regressed" and not slow else ""
+            return f"{slow}{verb} {history.library} {where}{again}."
     behaviour = "works the same" if history.ranges[0].works else "fails"
     return (
         f"{behaviour} on every {history.library} version tested, {history.tested[0]} to {history.tested[-1]}."
     )
+
+
+def _recovery(history: History) -> str:
+    """Without this, a fault that is long mended would read as a reason not to upgrade."""
+    fixes = [
+        boundary
+        for boundary in history.boundaries
+        if any(each.change == "fixed" and each.variant != "slow" for each in boundary.changes)
+    ]
+    return f", and works again from {_where(fixes[-1])}" if fixes and history.ranges[-1].works else ""
 
 
 def _where(boundary: Boundary) -> str:
