@@ -102,7 +102,7 @@ def test_a_killed_scan_leaves_no_process_and_goes_on(
     errors = process.communicate(timeout=120)[1]
     assert "Traceback" not in errors
     assert process.returncode == (-ending if ending == signal.SIGKILL else 3)
-    wait_until(lambda: not any(map(is_running, family)))
+    assert [each.name() for each in psutil.wait_procs(family, 20)[1] if is_running(each)] == []
     released.set()
     assert scan(all_repos=True).run.probes < 20
     assert views(tmp_path / "store") == clean

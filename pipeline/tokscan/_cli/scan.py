@@ -94,6 +94,10 @@ def _print_summary(summary: "Summary", output: str) -> None:
         downloads = f"{counted(run.files_downloaded, 'download')} ({format_size(run.bytes_downloaded)})"
         print(f"Run {run.run_id:<5} {run.status} in {took}: {downloads}, {counted(run.probes, 'probe')}")
         print_counts(summary)
+        if summary.reference != run.versions:
+            print(
+                f"Verdicts  are on the store's reference versions: {', '.join(summary.reference) or 'none yet'}"
+            )
         print()
     print_versions(summary, output)
     if output == "table" and summary.most_affected:

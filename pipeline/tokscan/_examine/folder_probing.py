@@ -16,7 +16,7 @@ from tokscan._runtimes import Outcome, Prober, Runtime
 # Failures that come from how tokscan runs transformers: without optional packages, network or remote code.
 _NOT_THE_FILES = re.compile(
     r"^(?:Import|ModuleNotFound)Error: .*(?:requires the|to install|pip install|tokscan does not let"
-    r"|No module named '(?!transformers))|trust_remote_code"
+    r"|No module named '(?!transformers))|trust_remote_code|name '(?:nn|torch)' is not defined"
 )
 # For the limits, importing transformers counts as a file of 8 MB, and each file is loaded a few times over.
 _IMPORT_SIZE, _LOADS = 8 * 10**6, 3

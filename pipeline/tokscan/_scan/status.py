@@ -25,7 +25,6 @@ class Crawl(msgspec.Struct, frozen=True):
 class Status(Standing, frozen=True, kw_only=True):
     format: int
     size: int
-    reference: tuple[str, ...]
     scanning: bool
     listed_not_merged: int
     crawls: list[Crawl]
@@ -52,7 +51,6 @@ def status(store: Path) -> Status:
             **msgspec.structs.asdict(measure(connection)),
             format=manifest.format,
             size=sum(part.size for files in manifest.tables.values() for part in (files.base, *files.parts)),
-            reference=manifest.reference,
             scanning=scanning,
             listed_not_merged=sum(part.rows for part in manifest.tables["listed"].parts),
             crawls=msgspec.convert(crawls, list[Crawl]),

@@ -34,6 +34,8 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     folders: dict[str, int]
     """How many folders of config files are `with_errors`, `without_errors` or `untested`."""
     gguf_files: dict[str, int]
+    reference: tuple[str, ...]
+    """The versions that the verdicts are judged on."""
     versions: list[Coverage]
 
 
@@ -52,7 +54,7 @@ def summarise(connection: Connection, run: Run, goal: Goal) -> Summary:
     asked = {(runtime.library, runtime.version) for runtime in goal.runtimes}
     versions = [each for each in standing.versions if (each.library, each.version) in asked]
     return Summary(
-        **msgspec.structs.asdict(standing) | {"versions": versions},
+        **msgspec.structs.asdict(msgspec.structs.replace(standing, versions=versions)),
         run=run,
         most_affected=msgspec.convert(fetch(connection, statement("most_affected")), list[Affected]),
     )
@@ -63,4 +65,6 @@ def measure(connection: Connection) -> Standing:
     counts: dict[str, dict[str, int]] = {name: {} for name in Standing.__struct_fields__}
     for row in fetch(connection, statement("standing")):
         counts[row["counted"]][row["name"]] = row["count"]
-    return msgspec.convert(counts | {"versions": fetch(connection, statement("coverage"))}, Standing)
+    (reference,) = fetch(connection, "SELECT reference_versions() AS reference")
+    coverage = {"versions": fetch(connection, statement("coverage"))}
+    return msgspec.convert(counts | reference | coverage, Standing)

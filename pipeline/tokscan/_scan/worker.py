@@ -60,6 +60,9 @@ class Worker:
         self._lock = threading.Lock()
         self._reported = 0
 
+    def stop(self) -> None:
+        self._prober.close()
+
     def fetch(self, member: Member) -> tuple[Download, bytes]:
         download, data = read_member(member, self._client, self._goal.limits.max_file_size)
         with self._lock:

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import uuid
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -43,17 +44,17 @@ def connect(store: str | os.PathLike[str] = DEFAULT_STORE) -> Connection:
 
 
 def new_database(**settings: str) -> Connection:
-    spill = tempfile.TemporaryDirectory(prefix="tokscan-sql-", ignore_cleanup_errors=True)
+    # DuckDB makes this folder only if a query needs it, and removes it again.
+    spill = Path(tempfile.gettempdir(), f"tokscan-sql-{uuid.uuid4().hex}")
     connection = duckdb.connect(
         config={
             # Extensions beyond the built-in ones would be downloaded.
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": spill.name,
+            "temp_directory": str(spill),
             **settings,
         }
     )
-    weakref.finalize(connection, spill.cleanup)
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
 

@@ -125,7 +125,6 @@ def unknown(folder: TokenizerFolder) -> Iterator[Hit]:
     explanation="No file has a `tokenizer_class`, and there is no `model_type` to go by. Wrapping "
     "`tokenizer.json` by hand gives a tokenizer with no pad token and no length limit.",
     remedy=f'Add `"tokenizer_class": "{GENERIC}"` to `{TOKENIZER_CONFIG}`, with roles and a length limit.',
-    severity="warning",
     subject="folder",
     library="transformers",
 )

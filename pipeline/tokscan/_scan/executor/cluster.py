@@ -54,13 +54,13 @@ def private_home(folder: Path) -> dict[str, str]:
     (folder / ".ray").mkdir(mode=0o700)
     (folder / ".ray" / "auth_token").touch(mode=0o600)
     (folder / ".ray" / "auth_token").write_text(_RAY_TOKEN)
-    return {"HOME": str(folder), "TOKSCAN_CACHE": str(cache_root()), **LOOPBACK_ONLY}
+    return {"HOME": str(folder), "TMPDIR": str(folder), "TOKSCAN_CACHE": str(cache_root()), **LOOPBACK_ONLY}
 
 
 def _start_local(stack: ExitStack, cpus: int) -> None:
     parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP else "/tmp")
     folder = Path(tempfile.mkdtemp(prefix="tokscan-ray-", dir=parent)).resolve()
-    reaper = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py")), str(folder)]
+    reaper = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py")), str(folder), str(os.getpid())]
     stack.enter_context(subprocess.Popen(reaper, stdin=subprocess.PIPE, start_new_session=True))
     with _environment(private_home(folder)):
         from ray._private import ray_constants

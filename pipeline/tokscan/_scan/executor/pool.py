@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 # A worker's own Python holds one core, and keeps about this many busy with probes.
 _SLOTS_A_WORKER = 4
 _FAILED_STARTS = 3
-_PATIENCE = 900
+_NOTICE, _PATIENCE = 60, 900
 _Actor: Any = ray.remote(Worker)
 
 
@@ -61,7 +61,7 @@ class Pool:
         self._workers: list[RemoteWorker] = []
         self._tickets: asyncio.Queue[RemoteWorker] = asyncio.Queue()
         self._failed_starts: Counter[str] = Counter()
-        self._problem = "no node has a free CPU"
+        self._problem = "no node has free CPUs. Free some, or ask for fewer with --cpus."
 
     async def acquire(self) -> RemoteWorker:
         while not (worker := await self._tickets.get()).alive:
@@ -73,7 +73,7 @@ class Pool:
 
     async def supervise(self) -> None:
         """Replace dead workers and take on new nodes, until cancelled."""
-        last_ready = time.monotonic()
+        last_ready = last_notice = time.monotonic()
         async with asyncio.TaskGroup() as starts:
             while True:
                 nodes = await asyncio.to_thread(_cpus_by_node)
@@ -88,9 +88,15 @@ class Pool:
                     last_ready = time.monotonic()
                 elif (nodes and not usable) or time.monotonic() - last_ready > _PATIENCE:
                     raise IncompleteError(f"No Ray worker could start: {self._problem}")
+                elif time.monotonic() - max(last_ready, last_notice) > _NOTICE:
+                    last_notice = time.monotonic()
+                    log.info("Waiting for a Ray worker: the cluster is busy, or is installing runtimes.")
                 await asyncio.sleep(1)
 
     def close(self) -> None:
+        """Let each worker remove its scratch folder first: Ray ends it with SIGKILL."""
+        stops = [worker.actor.stop.remote() for worker in self._workers if worker.ready and worker.alive]
+        ray.wait(stops, num_returns=len(stops), timeout=2)
         self._retire({})
 
     def _retire(self, nodes: dict[str, int]) -> None:

@@ -1,4 +1,4 @@
-"""Ends a private Ray once its owner is gone, however it went. Usage: reaper.py FOLDER
+"""Ends a private Ray once its owner is gone, however it went. Usage: reaper.py FOLDER OWNER_PID
 
 Ray's agents can take over a minute to notice that their driver was killed. This runs as a script, and
 learns of its owner's end when its standard input closes.
@@ -11,15 +11,17 @@ import sys
 import psutil
 
 
-def reap(folder: str) -> None:
-    """Ray's processes are those whose standard output or error is a log in the folder."""
+def reap(folder: str, owner: int) -> None:
+    """Ray's processes are those with a log open in the folder."""
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            if any(file.fd in (1, 2) and file.path.startswith(f"{folder}/") for file in process.open_files()):
+            if process.pid != owner and any(
+                file.path.startswith(f"{folder}/") for file in process.open_files()
+            ):
                 process.kill()
     shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
     sys.stdin.read()
-    reap(sys.argv[1])
+    reap(sys.argv[1], int(sys.argv[2]))
