@@ -8,4 +8,4 @@ SELECT repo_id, path, downloads, verdict, works_on, fails_on
 FROM files
 WHERE $verdict IS NULL OR verdict = $verdict
 -- Ties need only a fixed order, and a million hashes sort much faster than names.
-ORDER BY downloads DESC, hash(repo_id), hash(path)
+ORDER BY downloads DESC, hash(repo_id, path)

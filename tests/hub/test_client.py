@@ -1,5 +1,6 @@
 """Reads from the test Hub, over real HTTP."""
 
+import socket
 import threading
 
 import pytest
@@ -41,6 +42,14 @@ def test_a_passing_fault_is_retried(hub, client, fault):
     hub.inject(fault, match="GET /cdn/")
     assert read(client) == DATA
     assert fault in [request.fault for request in hub.requests]
+
+
+def test_requests_share_one_connection(hub, client, monkeypatch):
+    hub.add_repo("a/m", {"tokenizer.json": DATA})
+    opened, connect = [], socket.create_connection
+    monkeypatch.setattr(socket, "create_connection", lambda *a, **k: opened.append(a) or connect(*a, **k))
+    assert read(client) == read(client) == DATA
+    assert len(opened) == 1
 
 
 def test_a_429_uses_up_no_retry(hub, client):

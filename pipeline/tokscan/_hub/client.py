@@ -151,6 +151,8 @@ class HubClient:
                 identified = request.method == "HEAD" and "X-Linked-Etag" in response.headers
                 if response.status_code >= 400 and response.status_code != 416:
                     raise self._refusal(request, response)
+                if request.method == "HEAD":
+                    response.read()  # Unread, even an empty body costs the connection.
                 if identified or not response.has_redirect_location:
                     return read(response)
                 self.body(response, 2**16)
