@@ -5,6 +5,7 @@ from dataclasses import dataclass
 DEFAULT_VERSIONS = ("0.15.2", "0.19.1", "0.20.3", "0.21.4", "0.22.2", "0.23.3", "1.0.0")
 DEFAULT_STORE = "tokscan-store"
 DEFAULT_REPORT = "tokscan-report"
+DEFAULT_RETRIES = 6
 
 
 @dataclass(frozen=True)

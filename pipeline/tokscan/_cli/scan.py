@@ -7,6 +7,7 @@ from tokscan._cli import options
 from tokscan._cli.output import print_json, print_rows
 from tokscan._cli.standing import print_counts, print_versions
 from tokscan._errors import IncompleteError
+from tokscan._settings import DEFAULT_RETRIES
 from tokscan._units import counted, format_duration, format_size
 
 if TYPE_CHECKING:
@@ -41,7 +42,13 @@ if TYPE_CHECKING:
 @click.option(
     "--reserve", type=options.SHARE, default=0.0, help="Leave this much of the quota free, as in 20%."
 )
-@click.option("--retries", type=click.IntRange(0), default=6, show_default=True, help="For a failed request.")
+@click.option(
+    "--retries",
+    type=click.IntRange(0),
+    default=DEFAULT_RETRIES,
+    show_default=True,
+    help="For a failed request.",
+)
 @options.limits
 @click.option("--cpus", type=click.IntRange(1), metavar="N", help="Run at most N probes at once.")
 @click.option(
@@ -95,9 +102,7 @@ def _print_summary(summary: "Summary", output: str) -> None:
         print(f"Run {run.run_id:<5} {run.status} in {took}: {downloads}, {counted(run.probes, 'probe')}")
         print_counts(summary)
         if summary.reference != run.versions:
-            print(
-                f"Verdicts  are on the store's reference versions: {', '.join(summary.reference) or 'none yet'}"
-            )
+            print(f"Verdicts  are on the reference versions: {', '.join(summary.reference) or 'none yet'}")
         print()
     print_versions(summary, output)
     if output == "table" and summary.most_affected:

@@ -1,11 +1,11 @@
 """Sums up rows by section and cause, and prints them within a size."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tokscan._analysis.causes import Cause
 from tokscan._diff.reasons import explain
+from tokscan._resources import sql_beside
 from tokscan._store.reader import Connection, fetch
 from tokscan._templates import render
 
@@ -34,8 +34,7 @@ class Group:
     """The most downloaded rows."""
 
 
-def statement(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+statement = sql_beside(__file__)
 
 
 def summarise(connection: Connection) -> tuple[dict[str | None, Count], list[Group]]:

@@ -20,6 +20,7 @@ from tokscan._fix.repairing import Scope, repair
 from tokscan._hub import HubClient, Repo, Snapshot, Unavailable, open_target
 from tokscan._hub.listing import describe
 from tokscan._layout import TOKENIZER, Kind, beside, folders, kind_of, name_of
+from tokscan._resources import sql_beside
 from tokscan._store import fetch
 from tokscan._store.reader import Connection
 from tokscan._units import counted
@@ -27,8 +28,7 @@ from tokscan._units import counted
 logger = logging.getLogger(__name__)
 
 
-def statement(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+statement = sql_beside(__file__)
 
 
 def stored_candidates(connection: Connection, scope: Scope, *, configs: bool) -> list[Repo]:

@@ -22,6 +22,7 @@ from tokscan._errors import InputError
 from tokscan._hub import errors
 from tokscan._hub.budget import Budget, Reading, StoppedError
 from tokscan._hub.errors import HubDownError, RateLimitedError, TransientError, Unavailable
+from tokscan._settings import DEFAULT_RETRIES
 
 T = TypeVar("T")
 Bucket = Literal["api", "resolvers"]
@@ -41,7 +42,7 @@ class Access:
     token: str | None = field(default=None, repr=False)
     offline: bool = False
     timeout: float = 10
-    retries: int = 6
+    retries: int = DEFAULT_RETRIES
     reserve: float = 0.0
 
     @classmethod

@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 
 from tokscan._errors import IncompleteError
+from tokscan._resources import sql_beside
 from tokscan._store.queries import keep_rows, stock_query
 from tokscan._store.reader import Connection, one_line
 from tokscan._store.views import literal
@@ -23,8 +24,7 @@ class DataList:
     rows: int
 
 
-def statement(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+statement = sql_beside(__file__)
 
 
 def write_lists(connection: Connection, folder: Path) -> list[DataList]:

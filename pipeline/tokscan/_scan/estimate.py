@@ -6,15 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from tokscan._hub import Access, HubClient
+from tokscan._hub import HubClient
 from tokscan._hub.budget import Budget
-from tokscan._hub.listing import check_token
 from tokscan._scan.discovery import Discovery
 from tokscan._scan.downloads import REQUESTS_A_DOWNLOAD
 from tokscan._scan.goal import Goal
 from tokscan._scan.options import ScanOptions
 from tokscan._scan.plan import Plan
-from tokscan._scan.preparation import prepare
+from tokscan._scan.preparation import hub_client, prepare
 from tokscan._scan.progress import Progress
 from tokscan._scan.subjects import identify, subjects, unidentified
 from tokscan._store import Writer, fetch
@@ -42,11 +41,8 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
 
 def estimate(options: ScanOptions) -> Estimate:
     targets, goal = prepare(options)
-    access = Access.from_environment(retries=options.retries, reserve=options.reserve)
-    with tempfile.TemporaryDirectory(prefix="tokscan-") as scratch, HubClient(access) as client:
+    with tempfile.TemporaryDirectory(prefix="tokscan-") as scratch, hub_client(options, targets) as client:
         copy_for_rehearsal(options.store, Path(scratch))
-        if options.crawls or options.top or any(target.name for target in targets):
-            check_token(client)
         with Writer(scratch) as writer, Progress() as progress:
             run_id = fetch(writer.sql, "SELECT coalesce(max(run_id), 0) + 1 AS id FROM runs")[0]["id"]
             discovery = Discovery(options, targets, writer, client, progress, run_id)

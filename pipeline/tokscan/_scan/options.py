@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokscan._errors import InputError
-from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, Limits
+from tokscan._settings import DEFAULT_RETRIES, DEFAULT_STORE, DEFAULT_VERSIONS, Limits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ class ScanOptions:
     max_memory: int = Limits.max_memory
     max_time: float | None = None
     reserve: float = 0.0
-    retries: int = 6
+    retries: int = DEFAULT_RETRIES
     cpus: int | None = None
     ray_address: str | None = None
     python_download: bool = True

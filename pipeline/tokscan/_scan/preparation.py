@@ -4,7 +4,8 @@ from pathlib import Path
 
 from tokscan._corpus import read_corpus
 from tokscan._errors import InputError
-from tokscan._hub import Target, parse_target, read_targets
+from tokscan._hub import Access, HubClient, Target, parse_target, read_targets
+from tokscan._hub.listing import check_token
 from tokscan._layout import kind_of
 from tokscan._runtimes import provide_all
 from tokscan._scan.goal import Goal
@@ -32,6 +33,14 @@ def prepare(options: ScanOptions) -> tuple[list[Target], Goal]:
     ]
     wanted = tuple(layer for layer, asked in layers.items() if asked)
     return targets, Goal(runtimes, wanted, options.limits, corpus, options.refresh)
+
+
+def hub_client(options: ScanOptions, targets: list[Target]) -> HubClient:
+    """A scan of local folders alone asks the Hub nothing, not even about the token."""
+    client = HubClient(Access.from_environment(retries=options.retries, reserve=options.reserve))
+    if options.crawls or options.top or any(target.name for target in targets):
+        check_token(client)
+    return client
 
 
 def _selected(options: ScanOptions) -> list[Target]:

@@ -12,14 +12,13 @@ import msgspec
 from msgspec.structs import replace
 
 from tokscan._errors import IncompleteError, TokscanError
-from tokscan._hub import Access, HubClient, StoppedError, Unavailable
-from tokscan._hub.listing import check_token
+from tokscan._hub import StoppedError, Unavailable
 from tokscan._scan.discovery import Discovery
 from tokscan._scan.flow import Flow
 from tokscan._scan.goal import Goal
 from tokscan._scan.options import ScanOptions
 from tokscan._scan.plan import Plan
-from tokscan._scan.preparation import prepare
+from tokscan._scan.preparation import hub_client, prepare
 from tokscan._scan.progress import Progress
 from tokscan._scan.recording import Recorder
 from tokscan._scan.session import Session
@@ -40,24 +39,20 @@ def scan(options: ScanOptions) -> Summary:
     started = time.monotonic()
     require_writable(options.store)
     targets, goal = prepare(options)
-    access = Access.from_environment(retries=options.retries, reserve=options.reserve)
-    with HubClient(access) as client:
-        if options.crawls or options.top or any(target.name for target in targets):
-            check_token(client)
-        with Writer(options.store) as writer, Progress() as progress:
-            run = _begin(writer, options, goal)
-            recorder = Recorder(writer, goal, run.run_id, set_reference=options.set_reference)
-            session = Session(options, goal, client, writer, recorder, progress, run, started)
-            discovery = Discovery(options, targets, writer, client, progress, run.run_id)
-            try:
-                reason = _carry_out(session, discovery)
-            except BaseException as error:
-                client.stop.set()
-                _abandon(session, error)
-                raise
-            run = _finish(session, reason)
-            discovery.define_scope()
-            return summarise(writer.sql, run, goal)
+    with hub_client(options, targets) as client, Writer(options.store) as writer, Progress() as progress:
+        run = _begin(writer, options, goal)
+        recorder = Recorder(writer, goal, run.run_id, set_reference=options.set_reference)
+        session = Session(options, goal, client, writer, recorder, progress, run, started)
+        discovery = Discovery(options, targets, writer, client, progress, run.run_id)
+        try:
+            reason = _carry_out(session, discovery)
+        except BaseException as error:
+            client.stop.set()
+            _abandon(session, error)
+            raise
+        run = _finish(session, reason)
+        discovery.define_scope()
+        return summarise(writer.sql, run, goal)
 
 
 def _carry_out(session: Session, discovery: Discovery) -> str | None:

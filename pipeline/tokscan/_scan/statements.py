@@ -1,9 +1,5 @@
 """The scan's SQL files."""
 
-from functools import cache
-from pathlib import Path
+from tokscan._resources import sql_beside
 
-
-@cache
-def statement(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+statement = sql_beside(__file__)

@@ -2,17 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
+from tokscan._resources import sql_beside
 from tokscan._store.manifest import Files, Manifest, Part
 from tokscan._store.tables import TABLES, Table
 
-
-@cache
-def statement(name: str) -> str:
-    """Return one of the store's own SQL files."""
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+statement = sql_beside(__file__)
 
 
 def view_definitions(manifest: Manifest, folder: Path) -> list[str]:
