@@ -55,7 +55,7 @@ def measure(folder: Path, only: Sequence[str] = ()) -> dict[str, Any]:
         draft = folder / f"large-store-{time.time_ns()}"
         _in_new_process(generate, draft)
         draft.rename(store)
-    figures = {name: _in_new_process(_time, store, name) for name in only or (*stock_queries(), "report")}
+    figures = {name: _median_run(store, name) for name in only or (*stock_queries(), "report")}
     everything = list(figures.values())
     report = figures.pop("report", None)
     slowest = max(figures, key=lambda name: figures[name]["seconds"], default=None)
@@ -67,6 +67,11 @@ def measure(folder: Path, only: Sequence[str] = ()) -> dict[str, Any]:
         "report_seconds": report and report["seconds"],
         "peak_memory_bytes": max(each["peak_memory_bytes"] for each in everything),
     }
+
+
+def _median_run(store: Path, name: str) -> dict[str, float]:
+    runs = sorted((_in_new_process(_time, store, name) for _ in range(3)), key=lambda run: run["seconds"])
+    return runs[1] | {"peak_memory_bytes": max(run["peak_memory_bytes"] for run in runs)}
 
 
 def _in_new_process(function: Any, *arguments: object) -> Any:
