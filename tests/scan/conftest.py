@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -43,6 +44,8 @@ def launch(tmp_path):
             "stderr": subprocess.PIPE,
             "text": True,
             "start_new_session": True,
+            # A shell's background job ignores Ctrl-C, and passes that on.
+            "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         }
         started.append(subprocess.Popen(command, cwd=tmp_path, env=os.environ | (env or {}), **options))
         return started[-1]
