@@ -13,7 +13,8 @@ from tokscan._examine.lab import Lab
 from tokscan._examine.pair.examination import kinship_of
 from tokscan._formats.json.editing import apply_edits
 from tokscan._formats.parsed import parse_unit
-from tokscan._model.unit import UnitKind, pair_of, units_of
+from tokscan._model.pairing import pair_of
+from tokscan._model.unit import UnitKind, units_of
 from tokscan._rules.catalogue import RULES
 from tokscan._rules.repair import CannotRepair
 from tokscan._runtimes.prober import Prober

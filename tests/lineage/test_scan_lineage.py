@@ -15,7 +15,8 @@ from tokscan._cli import cli
 from tokscan._fix.options import FixOptions
 from tokscan._fix.run import fix
 from tokscan._jobs import load_job
-from tokscan._model.unit import UnitKind, is_compared_config, pair_of, units_of
+from tokscan._model.pairing import is_compared_config, pair_of
+from tokscan._model.unit import UnitKind, units_of
 from tokscan._report import write_report
 from tokscan._scan.options import ScanOptions
 from tokscan._scan.run import scan as run_scan

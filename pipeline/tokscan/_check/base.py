@@ -13,8 +13,9 @@ from tokscan._examine.repairable import RepairFit, pair_repair_fits
 from tokscan._hub import Snapshot, Unavailable
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.lineage import Kinship
+from tokscan._model.pairing import pair_of
 from tokscan._model.records import Finding
-from tokscan._model.unit import Unit, pair_of
+from tokscan._model.unit import Unit
 from tokscan._rules.engine.verdict import is_own_failure
 from tokscan._runtimes.analyst import AnalysisStoppedError
 

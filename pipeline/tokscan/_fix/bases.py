@@ -12,7 +12,8 @@ from tokscan._fix.scope import Scope, is_pair_rule
 from tokscan._hub import Snapshot
 from tokscan._hub.snapshot import open_named_base
 from tokscan._model.layout import TOKENIZER
-from tokscan._model.unit import Unit, pair_of
+from tokscan._model.pairing import pair_of
+from tokscan._model.unit import Unit
 from tokscan._rules.catalogue import RULES
 
 _WITHHELD = "Nothing from a gated, private or local base model goes into a pull request. Use --out instead."

@@ -6,7 +6,8 @@ from typing import Literal
 import msgspec
 
 from tokscan._model.layout import beside
-from tokscan._model.unit import Unit, UnitKey, UnitKind, is_compared_config
+from tokscan._model.pairing import is_compared_config
+from tokscan._model.unit import Unit, UnitKey, UnitKind
 from tokscan._scan.spool import Spool
 from tokscan._scan.statements import statement
 from tokscan._scan.tasks import Task, members_of
