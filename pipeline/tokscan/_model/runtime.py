@@ -19,6 +19,8 @@ class Runtime(Struct, frozen=True, kw_only=True):
     """The folder that holds its packages."""
     wheel: str | None = None
     """The wheel of an unreleased build."""
+    program: str | None = None
+    """The executable of a build that the user has installed."""
     source: str | None = None
     """A hash of what that build was made from."""
     command: tuple[str, ...] = ()
@@ -26,7 +28,7 @@ class Runtime(Struct, frozen=True, kw_only=True):
 
     @property
     def published(self) -> bool:
-        return self.wheel is None
+        return self.wheel is None and self.program is None
 
 
 def install_name(key: str) -> str:

@@ -62,6 +62,8 @@ def provide_all(reader: Reader, names: Iterable[str], *, python_download: bool =
 def provide(reader: Reader, text: str, *, python_download: bool = True) -> Runtime:
     """Return the runtime for one version, installing it on first use."""
     name = reader.parse_version(text)
+    if reader.program and isinstance(name, Newest):
+        return reader.install_build("", reader.program, python_download=python_download)
     if not isinstance(name, Build):
         return reader.install(published_release(reader, name), python_download=python_download)
     if name.source is None:

@@ -39,6 +39,8 @@ class Reader(ABC):
     kinds: tuple[UnitKind, ...] = (UnitKind.FILE,)
     flag: str | None = None
     """Its own option on the command line. Without one, it is named in `--readers`."""
+    program: str | None = None
+    """For a reader with builds and no releases: the command on the PATH that its name alone means."""
     landmarks: tuple[str, ...] = ()
     """The releases at which a search of its whole history starts."""
     is_small = False

@@ -35,23 +35,27 @@ def is_label(text: str) -> bool:
     return bool(_LABEL.fullmatch(text))
 
 
-def parse_build(text: str) -> Build:
+def is_build_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
+def parse_build(text: str, example: str = _EXAMPLE) -> Build:
     """Read `LABEL=SOURCE`. A label must never pass for a release."""
     label, _, source = map(str.strip, text.partition("="))
     if not is_label(label):
         raise InputError(
             f"{redact(label)!r} is not a label. "
-            f"Use up to 40 letters, digits, dots, dashes and underscores, {_EXAMPLE}."
+            f"Use up to 40 letters, digits, dots, dashes and underscores, {example}."
         )
     if label.lower() == "latest" or _RELEASE.fullmatch(label):
-        raise InputError(f"The label {label} reads as a published release. Choose another, {_EXAMPLE}.")
+        raise InputError(f"The label {label} reads as a published release. Choose another, {example}.")
     if not source:
         raise InputError(f"{label}= names no source. Give a wheel, a source folder or a git URL, {_EXAMPLE}.")
     return Build(label, source)
 
 
 def identify_source(library: str, source: str) -> BuildIdentity:
-    if _NAME.fullmatch(source):
+    if is_build_name(source):
         return BuildIdentity(source, source)
     with sources.opened(source) as path:
         if not path.is_dir():
@@ -101,7 +105,7 @@ def last_label(wheel: Path) -> str | None:
 
 def _cached_wheel(source: str) -> str | None:
     """The commands that tokscan prints give a build's name, since a store does not hold its path."""
-    if not _NAME.fullmatch(source):
+    if not is_build_name(source):
         return None
     for wheel in folder_of(source).glob("*.whl"):
         return str(wheel)

@@ -65,11 +65,22 @@ def _install(folder: Path, install: Callable[[Path], Runtime]) -> Runtime:
     try:
         runtime = install(folder / "site")
         # The record marks the folder as whole, so it comes last.
-        (folder / _RECORD).write_bytes(msgspec.json.encode(runtime))
+        record(runtime)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     return runtime
+
+
+def record(runtime: Runtime) -> None:
+    write_whole(Path(runtime.site).with_name(_RECORD), msgspec.json.encode(runtime))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """For a holder of the folder's lock. Those who read without it never see a part of the file."""
+    part = path.with_suffix(".part")
+    part.write_bytes(content)
+    part.replace(path)
 
 
 def installed() -> list[Runtime]:

@@ -75,8 +75,12 @@ class Subordinate:
 
 
 def _environment(scratch: Path) -> dict[str, str]:
+    return bare_environment() | {"HOME": str(scratch), "TMPDIR": str(scratch)}
+
+
+def bare_environment() -> dict[str, str]:
     """Built from nothing, so that no token or other secret reaches the process."""
-    environment = {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "HOME": str(scratch), "TMPDIR": str(scratch)}
+    environment = {"PATH": os.defpath, "LC_ALL": "C.UTF-8"}
     if "LD_LIBRARY_PATH" in os.environ:
         environment["LD_LIBRARY_PATH"] = os.environ["LD_LIBRARY_PATH"]
     return environment

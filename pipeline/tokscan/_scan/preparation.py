@@ -11,6 +11,7 @@ from tokscan._hub.listing import check_token
 from tokscan._model.layout import kind_of
 from tokscan._model.runtime import Runtime
 from tokscan._model.unit import UnitKind
+from tokscan._readers import reader_named
 from tokscan._scan.goal import Goal
 from tokscan._scan.options import ScanOptions
 from tokscan._store import Selection, connect, fetch, select_repos
@@ -64,6 +65,9 @@ def _layers(options: ScanOptions, targets: list[Target], runtimes: Sequence[Runt
         layers += [UnitKind.CONFIGS, UnitKind.FOLDER]
     elif options.configs:
         layers.append(UnitKind.CONFIGS)
-    if options.gguf or any(kind_of(target.file or "") == "gguf" for target in targets):
+    names_a_gguf = any(kind_of(target.file or "") == "gguf" for target in targets)
+    # A reader of nothing else would have nothing to do.
+    has_a_gguf_reader = any(reader_named(each.library).kinds == (UnitKind.GGUF,) for each in runtimes)
+    if options.gguf or names_a_gguf or has_a_gguf_reader:
         layers.append(UnitKind.GGUF)
     return tuple(layers)

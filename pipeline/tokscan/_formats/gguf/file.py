@@ -1,17 +1,21 @@
 """The subject of the rules about a GGUF file."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from types import MappingProxyType
 
 from tokscan._formats.gguf.header import Header, HeaderError, parse_header
+from tokscan._formats.gguf.keys import (
+    ARCHITECTURE,
+    CHAT_TEMPLATE,
+    PRE_TOKENIZER,
+    ROLE_KEYS,
+    SPECIAL_KEYS,
+    TOKENIZER_MODEL,
+    TokenType,
+)
 from tokscan._formats.json.document import Document
 
-ROLE_KEYS = {
-    "bos": "tokenizer.ggml.bos_token_id",
-    "eos": "tokenizer.ggml.eos_token_id",
-    "unk": "tokenizer.ggml.unknown_token_id",
-    "pad": "tokenizer.ggml.padding_token_id",
-}
 _MAX_SQL_INTEGER = 2**63 - 1
 
 
@@ -31,25 +35,45 @@ class GgufFile:
             self.header = Header({}, 0)
             self.error = error
         self.declared_ids: dict[str, int] = {}
-        self.role_ids: dict[str, int] = {}
+        self.special_ids: dict[str, int] = {}
         """Those of the declared ids that name a token."""
-        for role, key in ROLE_KEYS.items():
+        for role, key in SPECIAL_KEYS.items():
             number = self.header.integer(key)
             if number is None:
                 continue
             self.declared_ids[role] = number
             if 0 <= number < len(self.header.tokens):
-                self.role_ids[role] = number
+                self.special_ids[role] = number
+        self.role_ids = {role: number for role, number in self.special_ids.items() if role in ROLE_KEYS}
 
     def token(self, number: int) -> str:
         return self.header.tokens[number].decode(errors="replace")
 
+    def token_type(self, number: int) -> int:
+        """A token is an ordinary one unless the file says otherwise."""
+        types = self.header.token_types
+        return types[number] if number < len(types) else TokenType.NORMAL
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """The id of each token. Of two that are the same, the last counts."""
+        return {token.decode(errors="replace"): number for number, token in enumerate(self.header.tokens)}
+
+    @cached_property
+    def templates(self) -> dict[str, str]:
+        """The source of each chat template, by its key."""
+        found = {}
+        for key, value in self.header.metadata.items():
+            if isinstance(value, str) and f"{key}.".startswith(f"{CHAT_TEMPLATE}."):
+                found[key] = value
+        return found
+
     def details(self) -> dict[str, str | int | None]:
         ids = {role: min(number, _MAX_SQL_INTEGER) for role, number in self.declared_ids.items()}
         return {
-            "architecture": self.header.text("general.architecture"),
-            "tokenizer_model": self.header.text("tokenizer.ggml.model"),
-            "pre_tokenizer": self.header.text("tokenizer.ggml.pre"),
+            "architecture": self.header.text(ARCHITECTURE),
+            "tokenizer_model": self.header.text(TOKENIZER_MODEL),
+            "pre_tokenizer": self.header.text(PRE_TOKENIZER),
             **{f"{role}_id": ids.get(role) for role in ROLE_KEYS},
             "vocabulary_size": len(self.header.tokens) or None,
         }

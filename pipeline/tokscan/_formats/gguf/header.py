@@ -2,10 +2,11 @@
 
 import contextlib
 import struct
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from typing import Literal
 
+from tokscan._formats.gguf.keys import MERGES, SHARD_COUNT, TOKEN_TYPES, TOKENS
 from tokscan._quantities import format_size
 
 # Twice and more what the largest vocabularies need: 262,000 tokens with their merges take 16 MB.
@@ -24,7 +25,7 @@ _MAX_QUOTED_KEY = 80
 # How much is kept of a file that is not GGUF, to tell what it is.
 _FOREIGN_BYTES = 200
 
-TOKENS = "tokenizer.ggml.tokens"
+_KEPT_ARRAYS = (TOKENS, MERGES, TOKEN_TYPES)
 
 # A file starts with the magic, a version of 4 bytes, a count of tensors and a count of keys.
 _MAGIC = b"GGUF"
@@ -58,10 +59,11 @@ class HeaderError(Exception):
 
 @dataclass(frozen=True)
 class Array:
-    """Only the tokens are kept; of other arrays, the length is enough."""
+    """The tokens, their types and the merges are kept; of other arrays, the length is enough."""
 
     length: int
     strings: tuple[bytes, ...] = ()
+    numbers: tuple[int, ...] = ()
 
 
 Value = str | int | float | bool | Array
@@ -72,11 +74,22 @@ class Header:
     metadata: dict[str, Value]
     size: int
     """The bytes from the start of the file to the end of its metadata."""
+    spans: dict[str, slice] = field(default_factory=dict)
+    """Where each key's value lies in the file."""
 
     @property
     def tokens(self) -> tuple[bytes, ...]:
-        value = self.metadata.get(TOKENS)
-        return value.strings if isinstance(value, Array) else ()
+        return self._array(TOKENS).strings
+
+    @property
+    def merges(self) -> tuple[bytes, ...]:
+        """Each is two tokens with a space between them."""
+        return self._array(MERGES).strings
+
+    @property
+    def token_types(self) -> tuple[int, ...]:
+        """As the file lists them, which may not be one for each token."""
+        return self._array(TOKEN_TYPES).numbers
 
     def text(self, key: str) -> str | None:
         value = self.metadata.get(key)
@@ -85,6 +98,14 @@ class Header:
     def integer(self, key: str) -> int | None:
         value = self.metadata.get(key)
         return value if type(value) is int else None
+
+    def flag(self, key: str) -> bool | None:
+        value = self.metadata.get(key)
+        return value if isinstance(value, bool) else None
+
+    def _array(self, key: str) -> Array:
+        value = self.metadata.get(key)
+        return value if isinstance(value, Array) else Array(0)
 
 
 def read_header(read_range: ReadRange) -> bytes:
@@ -105,20 +126,26 @@ def parse_header(data: bytes) -> Header:
     def read_range(start: int, end: int) -> bytes:
         return data[start:end]
 
-    return _HeaderReader(read_range).read_metadata()
+    return _HeaderReader(read_range, _KEPT_ARRAYS).read_metadata()
 
 
 def without_tensors(data: bytes, header: Header) -> bytes:
     """Return a complete GGUF file with this metadata and no tensors, which any reader can open."""
-    zero_count = bytes(_COUNT_SIZE)
-    return data[:_TENSOR_COUNT_START] + zero_count + data[_KEY_COUNT_START : header.size]
+    front = bytearray(data[: max(header.size, _KEY_COUNT_START)])
+    front[_TENSOR_COUNT_START:_KEY_COUNT_START] = bytes(_COUNT_SIZE)
+    # llama.cpp would look for the other shards of a split model.
+    if header.integer(SHARD_COUNT):
+        count = header.spans[SHARD_COUNT]
+        front[count] = bytes(count.stop - count.start)
+    return bytes(front)
 
 
 class _HeaderReader:
-    def __init__(self, read_range: ReadRange) -> None:
+    def __init__(self, read_range: ReadRange, kept_arrays: Collection[str] = ()) -> None:
         self.data = bytearray()
         self.position = 0
         self._read_range = read_range
+        self._kept_arrays = kept_arrays
         self._byte_order = "<"
         self._place = "its first bytes"
         self._strings = 0
@@ -132,6 +159,7 @@ class _HeaderReader:
         self._count_entries(key_count)
         self._place = "the first key"
         metadata: dict[str, Value] = {}
+        spans = {}
         for _ in range(key_count):
             key = self._read_string()
             if not key:
@@ -139,9 +167,12 @@ class _HeaderReader:
             if key in metadata:
                 raise self._corrupt("a key is repeated")
             self._place = f"the value of {key[:_MAX_QUOTED_KEY]}"
-            metadata[key] = self._read_value(keep_strings=key == TOKENS)
+            kind = self._read_kind()
+            start = self.position
+            metadata[key] = self._read_value(kind, keep=key in self._kept_arrays)
+            spans[key] = slice(start, self.position)
             self._place = f"the key after {key[:_MAX_QUOTED_KEY]}"
-        return Header(metadata, self.position)
+        return Header(metadata, self.position, spans)
 
     def _read_magic(self) -> None:
         """A file that ends inside the magic passes here, and is then found to be cut off."""
@@ -160,12 +191,11 @@ class _HeaderReader:
         elif version not in _VERSIONS:
             raise HeaderError("version", f"The file is in GGUF version {version}; readers know 2 and 3.")
 
-    def _read_value(self, *, keep_strings: bool) -> Value:
-        kind = self._read_kind()
+    def _read_value(self, kind: int, *, keep: bool) -> Value:
         if kind == _STRING:
             return self._read_string()
         if kind == _ARRAY:
-            return self._read_array(keep_strings=keep_strings, depth=0)
+            return self._read_array(keep=keep, depth=0)
         return self._read_number(_NUMBERS[kind])
 
     def _read_kind(self) -> int:
@@ -174,19 +204,23 @@ class _HeaderReader:
             raise self._corrupt(f"{kind} is not a type of value")
         return kind
 
-    def _read_array(self, *, keep_strings: bool, depth: int) -> Array:
+    def _read_array(self, *, keep: bool, depth: int) -> Array:
         item_kind = self._read_kind()
         if item_kind == _STRING:
-            return self._read_strings(keep=keep_strings)
+            return self._read_strings(keep=keep)
         if item_kind == _ARRAY:
             return self._skip_arrays(depth)
-        return self._skip_numbers(_NUMBERS[item_kind])
+        return self._read_numbers(_NUMBERS[item_kind], keep=keep)
 
-    def _skip_numbers(self, code: str) -> Array:
+    def _read_numbers(self, code: str, *, keep: bool) -> Array:
         width = struct.calcsize(self._byte_order + code)
         length = self._read_length(width)
-        self._advance(length * width)
-        return Array(length)
+        start = self._advance(length * width)
+        if not keep or length > MAX_STRINGS:
+            return Array(length)
+        return Array(
+            length, numbers=struct.unpack_from(f"{self._byte_order}{length}{code}", self.data, start)
+        )
 
     def _skip_arrays(self, depth: int) -> Array:
         length = self._read_length(_COUNT_SIZE)
@@ -194,7 +228,7 @@ class _HeaderReader:
             raise HeaderError("too_large", f"The metadata nests arrays more than {MAX_DEPTH} deep.")
         self._count_entries(length)
         for _ in range(length):
-            self._read_array(keep_strings=False, depth=depth + 1)
+            self._read_array(keep=False, depth=depth + 1)
         return Array(length)
 
     def _read_strings(self, *, keep: bool) -> Array:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokscan._formats.gguf.file import ROLE_KEYS, GgufFile
-from tokscan._formats.gguf.header import MAX_HEADER, TOKENS, Array
+from tokscan._formats.gguf.file import GgufFile
+from tokscan._formats.gguf.header import MAX_HEADER, Array
+from tokscan._formats.gguf.keys import ROLE_KEYS, SPECIAL_KEYS, TOKENS
 from tokscan._model.evidence import Evidence
 from tokscan._model.records import Severity
 from tokscan._quantities import counted, format_size
@@ -74,9 +75,9 @@ def inconsistent(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
         return
     failure = Failure("IndexError", certain=False, otherwise="warning")
     for role, number in file.declared_ids.items():
-        if role not in file.role_ids:
+        if role not in file.special_ids:
             message = f"The {role} id is {number}, but there are only {counted(size, 'token')}."
-            yield Hit(f"/{ROLE_KEYS[role]}", message, fails=failure)
+            yield Hit(f"/{SPECIAL_KEYS[role]}", message, fails=failure)
     for key in ("tokenizer.ggml.scores", "tokenizer.ggml.token_type"):
         array = file.header.metadata.get(key)
         if isinstance(array, Array) and array.length != size:
