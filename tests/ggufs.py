@@ -70,3 +70,31 @@ def llama(changes=None, *, vocabulary_size=0):
         "tokenizer.ggml.bos_token_id": tokens.index("<s>"),
         "tokenizer.ggml.eos_token_id": tokens.index("</s>"),
     } | (changes or {})
+
+
+NORMAL, CONTROL, USER_DEFINED, UNUSED, BYTE = 1, 3, 4, 5, 6
+TURNS = (
+    "{% for turn in messages %}<|turn|>{{ turn.role }}: {{ turn.content }}<|done|>{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant:{% endif %}"
+)
+
+
+def signed(numbers):
+    """An array as llama.cpp wants the token types."""
+    return ARRAY, struct.pack(f"<IQ{len(numbers)}i", I32, len(numbers), *numbers)
+
+
+def chatting(changes=None, *, types=None, **roles):
+    """A sound header with a chat template, whose eos is `<|done|>`.
+
+    `types` changes the types of tokens, and adds those that are new. Each role is given as a token.
+    """
+    metadata = llama()
+    tokens = dict(zip(metadata["tokenizer.ggml.tokens"], metadata["tokenizer.ggml.token_type"], strict=True))
+    tokens |= dict.fromkeys(["<|turn|>", "<|done|>", "<|close|>"], CONTROL) | (types or {})
+    for role, token in {"eos": "<|done|>", **roles}.items():
+        metadata[f"tokenizer.ggml.{role}_token_id"] = list(tokens).index(token)
+    metadata["tokenizer.ggml.tokens"] = list(tokens)
+    metadata["tokenizer.ggml.token_type"] = signed(list(tokens.values()))
+    metadata["tokenizer.chat_template"] = TURNS
+    return metadata | (changes or {})

@@ -14,6 +14,8 @@ from tokscan._formats.chat.templates import DEFAULT, TOOL_USE, ChatTemplate
 from tokscan._formats.chat.transcripts import Rendering, Transcript
 from tokscan._formats.folder.chat_setup import chat_setup
 from tokscan._formats.folder.folder import TokenizerFolder
+from tokscan._formats.gguf.chat_setup import gguf_chat_setup
+from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.parsed import ParsedUnit
 from tokscan._model.evidence import Evidence
 from tokscan._model.records import Interruption
@@ -42,11 +44,16 @@ def judge_chat(evidence: Evidence[ParsedUnit], lab: Lab) -> ChatClaims:
         return ChatClaims([Claim(unfinished_finding(stop))], stop.interruption)
     if chat is None:
         return ChatClaims()
-    return ChatClaims(apply_rules(Evidence(chat, evidence.results)))
+    # No reader is given a GGUF file's chats, so its loads bear out nothing about them.
+    results = () if chat.setup.gguf else evidence.results
+    return ChatClaims(apply_rules(Evidence(chat, results)))
 
 
 def chat_of(parsed: ParsedUnit, lab: Lab) -> Chat | None:
     """Return None for a unit without a template. Raises `AnalysisStoppedError`."""
+    if isinstance(parsed, GgufFile):
+        declared = gguf_chat_setup(parsed)
+        return try_chat(declared, lab.prober, None) if declared else None
     if not isinstance(parsed, TokenizerFolder):
         return None
     setup = chat_setup(parsed)

@@ -35,6 +35,8 @@ VOCABULARY_FILES = (*_SENTENCEPIECE, "spm.model", "vocab.txt", "vocab.json")
 _ANCHORS = (TOKENIZER, *VOCABULARY_FILES, "tokenizer_config.json")
 # Projectors and importance matrices carry no tokenizer, nor do the later shards of a split model.
 _NO_TOKENIZER = re.compile(r"mmproj|imatrix|-(?!00001)\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
+# A draft model for speculative decoding has one of these before its main model's name.
+_DRAFT = re.compile(r"(?:\A|/)(?:mtp|eagle3|dflash|dspark)-[^/]*\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,14 @@ def folders(paths: Iterable[str]) -> list[Folder]:
 
 
 def representative_gguf(paths: Iterable[str]) -> str | None:
-    """Quantisations of one model share its tokenizer, so one stands for all."""
+    """Quantisations of one model share its tokenizer, so one stands for all. A draft does only if it must."""
     models = [path for path in paths if kind_of(path) == "gguf"]
     with_tokenizer = [path for path in models if not _NO_TOKENIZER.search(path)]
-    return min(with_tokenizer, key=_nearest_the_top, default=None)
+    return min(with_tokenizer, key=_most_telling_first, default=None)
 
 
-def _nearest_the_top(path: str) -> tuple[int, str]:
-    return path.count("/"), path
+def _most_telling_first(path: str) -> tuple[bool, int, str]:
+    return bool(_DRAFT.search(path)), path.count("/"), path
 
 
 def _could_escape(path: str) -> bool:

@@ -101,6 +101,8 @@ class Rule(Generic[Subject]):
     """The kind of parsed unit that it is about."""
     library: str
     """The reader whose results it sees and explains."""
+    also: tuple[str, ...] = ()
+    """Further readers on which the same fault tells. A hit explains their failures too, in one finding."""
     repair: Repair[Subject] | None
     effect: Effect | None
     """`foreign`: the file is another library's. `ignored`: its versions load the file and skip a feature.
@@ -139,6 +141,7 @@ class RuleFamily(Generic[Subject]):
         fault: Fault = "file",
         repair: Repair[Subject] | None = None,
         library: str | None = None,
+        also: tuple[str, ...] = (),
         effect: Effect | None = None,
     ) -> Rule[Subject]:
         return Rule(
@@ -150,6 +153,7 @@ class RuleFamily(Generic[Subject]):
             fault=fault,
             subject=self.subject,
             library=library or self.library,
+            also=also,
             repair=repair,
             effect=effect,
         )

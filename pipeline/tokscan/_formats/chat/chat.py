@@ -45,6 +45,11 @@ class Chat:
         default = self.named(DEFAULT)
         return default if default and default.renders else None
 
+    @property
+    def shows_markers(self) -> bool:
+        """Whether it is known which markers are one token."""
+        return self.encodings is not None or self.setup.gguf is not None
+
     def markers(self, seam: Seam | None) -> list[str]:
         return self._markers[seam] if seam else []
 
@@ -74,5 +79,7 @@ class Chat:
     @cached_property
     def _markers(self) -> dict[Seam, list[str]]:
         tokens = {*self.setup.control_tokens, *self.setup.added_on_load}
+        if self.setup.gguf:
+            tokens.update(self.setup.gguf.mistyped)
         seams = self.main.seams if self.main else []
         return {seam: markers_in(seam.written, tokens) for seam in seams}

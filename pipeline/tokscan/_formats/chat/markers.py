@@ -35,6 +35,11 @@ def markers_in(text: str, tokens: Collection[str]) -> list[str]:
     return markers
 
 
+def is_shaped_like_a_token(text: str) -> bool:
+    """A run of punctuation, such as `<->`, is not."""
+    return bool(_MARKER.fullmatch(text) or re.fullmatch(TAG, text)) and any(map(str.isalpha, text))
+
+
 def lookalike(marker: str, tokens: Collection[str]) -> str | None:
     """Return another token that differs from it only in case, bars or spacing."""
     letters = _letters(marker)

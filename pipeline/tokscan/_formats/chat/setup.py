@@ -24,6 +24,14 @@ class Switch(NamedTuple):
     key: str
 
 
+class GgufFacts(NamedTuple):
+    """A GGUF header states what becomes of a marker, so nothing has to be encoded."""
+
+    mistyped: Mapping[str, int]
+    """The tokens that are shaped like markers, and have the type of ordinary text."""
+    adds_bos: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChatSetup:
     templates: Sequence[ChatTemplate]
@@ -44,4 +52,5 @@ class ChatSetup:
     """None for a model that does not generate, or of which nothing is known."""
     has_own_code: bool = False
     """Whether code in the repo, which tokscan never runs, may render and encode in another way."""
+    gguf: GgufFacts | None = None
     documents: Mapping[str | None, Document] = field(default_factory=dict)

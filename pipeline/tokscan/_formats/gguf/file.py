@@ -7,9 +7,11 @@ from types import MappingProxyType
 from tokscan._formats.gguf.header import Header, HeaderError, parse_header
 from tokscan._formats.gguf.keys import (
     ARCHITECTURE,
+    BPE_MODELS,
     CHAT_TEMPLATE,
     PRE_TOKENIZER,
     ROLE_KEYS,
+    SENTENCEPIECE,
     SPECIAL_KEYS,
     TOKENIZER_MODEL,
     TokenType,
@@ -46,6 +48,15 @@ class GgufFile:
                 self.special_ids[role] = number
         self.role_ids = {role: number for role, number in self.special_ids.items() if role in ROLE_KEYS}
 
+    @property
+    def model(self) -> str | None:
+        return self.header.text(TOKENIZER_MODEL)
+
+    @property
+    def joins_pieces(self) -> bool:
+        """Whether a text gets an ordinary token only by way of its parts. Other models look it up."""
+        return self.model == SENTENCEPIECE or self.model in BPE_MODELS
+
     def token(self, number: int) -> str:
         return self.header.tokens[number].decode(errors="replace")
 
@@ -72,7 +83,7 @@ class GgufFile:
         ids = {role: min(number, _MAX_SQL_INTEGER) for role, number in self.declared_ids.items()}
         return {
             "architecture": self.header.text(ARCHITECTURE),
-            "tokenizer_model": self.header.text(TOKENIZER_MODEL),
+            "tokenizer_model": self.model,
             "pre_tokenizer": self.header.text(PRE_TOKENIZER),
             **{f"{role}_id": ids.get(role) for role in ROLE_KEYS},
             "vocabulary_size": len(self.header.tokens) or None,

@@ -35,6 +35,11 @@ SPECIAL_KEYS = {
     },
 }
 
+# Values of `TOKENIZER_MODEL`.
+SENTENCEPIECE = "llama"
+BYTE_LEVEL_BPE = "gpt2"
+BPE_MODELS = (BYTE_LEVEL_BPE, "gemma4")
+
 
 class TokenType(IntEnum):
     NORMAL = 1
@@ -47,3 +52,8 @@ class TokenType(IntEnum):
 
 MATCHED_WHOLE = (TokenType.UNKNOWN, TokenType.CONTROL, TokenType.USER_DEFINED)
 """Tokens of these types are found in a text before the rest is split."""
+
+
+def type_name(kind: int) -> str:
+    names = {each.value: each.name.lower().replace("_", "-") for each in TokenType}
+    return names.get(kind, str(kind))

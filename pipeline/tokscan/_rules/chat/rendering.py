@@ -45,13 +45,14 @@ def _forms_meant(transcript: Transcript) -> tuple[Form, ...]:
     title="The chat template does not render",
     explanation="`apply_chat_template` raises, or does not end. It is an error if no plain conversation "
     "renders. It is a warning if only some fail, if it is another template than the default one, or if the "
-    "repo's own code may call it in another way. A template that refuses a system message or tools with "
+    "repo's own code may call it in another way. So it is in a GGUF file, which still loads, and whose "
+    "readers have template engines of their own. A template that refuses a system message or tools with "
     "`raise_exception` is sound.",
     remedy="Correct the template, and try it with `apply_chat_template` on a question and an answer.",
 )
 def template_fails(evidence: Evidence[Chat]) -> Iterator[Hit]:
     chat = evidence.parsed
-    severity: Severity = "warning" if chat.setup.has_own_code else "error"
+    severity: Severity = "warning" if chat.setup.has_own_code or chat.setup.gguf else "error"
     if chat.named(DEFAULT) is None:
         first = chat.transcripts[0].template
         message = (

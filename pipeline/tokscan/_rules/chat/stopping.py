@@ -31,7 +31,7 @@ class OpenEnd(NamedTuple):
     """Whether the token also stands inside the turn, where stopping would cut off the answer."""
 
 
-def _tokens(chat: Chat, seam: Seam | None) -> list[str]:
+def tokens_in(chat: Chat, seam: Seam | None) -> list[str]:
     return [marker for marker in chat.markers(seam) if marker in chat.setup.control_tokens]
 
 
@@ -41,8 +41,8 @@ def _closing_tokens(chat: Chat, main: Transcript) -> list[str]:
     Phi-3 follows the last answer alone with a further token, which ends the document. gpt-oss ends the last
     answer in another way than earlier ones. GLM writes nothing, and stops on the user's marker.
     """
-    last = _tokens(chat, main.after_last_answer)
-    earlier = _tokens(chat, main.after_earlier_answer)
+    last = tokens_in(chat, main.after_last_answer)
+    earlier = tokens_in(chat, main.after_earlier_answer)
     after_every_answer = last[: shared_length(last, earlier)]
     return after_every_answer or last or earlier[:1]
 
@@ -61,7 +61,7 @@ def _is_reported_as_split(chat: Chat, seam: Seam) -> bool:
     return False
 
 
-def _open_end(chat: Chat, stops: StopIds) -> OpenEnd | None:
+def open_end(chat: Chat, stops: StopIds) -> OpenEnd | None:
     main = chat.main
     if main is None or chat.setup.has_own_code:
         return None
@@ -88,7 +88,7 @@ def _last_ending(closing: list[str]) -> str:
 
 def _add_stop_id(chat: Chat) -> Plan:
     stops = chat.setup.stops
-    end = _open_end(chat, stops) if stops else None
+    end = open_end(chat, stops) if stops else None
     if stops is None or end is None:
         return []
     if end.token is None:
@@ -135,13 +135,13 @@ def _stopping_on(chat: Chat, stops: StopIds) -> str:
 )
 def stop_token_missing(evidence: Evidence[Chat]) -> Iterator[Hit]:
     chat = evidence.parsed
-    stops = chat.setup.stops
-    end = _open_end(chat, stops) if stops else None
+    stops = None if chat.setup.gguf else chat.setup.stops
+    end = open_end(chat, stops) if stops else None
     if chat.main is None or stops is None or end is None:
         return
     written = f"After an answer the template writes {with_ids(chat, end.seam.written)}"
     if end.token is None:
-        uses_tokens = bool(_tokens(chat, end.seam))
+        uses_tokens = bool(tokens_in(chat, end.seam))
         yield hit_in(
             chat,
             chat.main.template,

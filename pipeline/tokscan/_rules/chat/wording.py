@@ -6,6 +6,7 @@ from typing import Any
 
 from tokscan._formats.chat.chat import Chat
 from tokscan._formats.chat.templates import ChatTemplate
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._rules.rule import Hit
 
 _MAX_SHOWN = 120
@@ -36,7 +37,12 @@ def hit_in(chat: Chat, template: ChatTemplate, message: str, at: str | int | Non
     offset = None
     if document and at and not template.pointer:
         offset = _offset(document.data, at)
-    return Hit(template.pointer, message, file=template.file, offset=offset, **more)
+    return Hit(template.pointer, message, file=template.file, offset=offset, library=reader_of(chat), **more)
+
+
+def reader_of(chat: Chat) -> str | None:
+    """Return the reader that a finding is first of all about, if that is not the rule's own."""
+    return LLAMA_CPP.name if chat.setup.gguf else None
 
 
 def _offset(data: bytes, at: str | int) -> int:

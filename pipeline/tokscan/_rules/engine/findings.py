@@ -1,7 +1,7 @@
 """Applies the rules to evidence, and ends with a cause for every failure and divergence."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tokscan._model.evidence import Evidence
 from tokscan._model.records import SEVERITIES, Divergence, Finding, Result
 from tokscan._rules.catalogue import RULES
+from tokscan._rules.engine.across import uphold_in_each
 from tokscan._rules.engine.claims import Claim, finding_of, uphold
 from tokscan._rules.engine.leftovers import claim_leftovers, generic_cause
 from tokscan._rules.leftover.unexplained import tokscan_failed
@@ -30,14 +31,14 @@ class Assessment(NamedTuple):
 def apply_rules(evidence: Evidence[Any]) -> list[Claim]:
     """Run every rule about this kind of unit. One that crashes costs only its own findings."""
     rules = [rule for rule in RULES.values() if isinstance(evidence.parsed, rule.subject)]
-    libraries = {rule.library for rule in rules}
+    libraries = {library for rule in rules for library in (rule.library, *rule.also)}
     settled = tuple(result for result in evidence.results if not result.unsettled)
     evidence = dataclasses.replace(evidence, results=settled)
     by_reader = {library: evidence.of_reader(library) for library in libraries}
     claims = []
     for rule in rules:
         try:
-            claims += _apply(rule, by_reader[rule.library])
+            claims += _apply(rule, evidence, by_reader)
         except MemoryError:
             raise
         except Exception as error:
@@ -73,11 +74,15 @@ def own_failure(what: str, library: str, error: Exception) -> Finding:
     return finding_of(tokscan_failed, hit, ())
 
 
-def _apply(rule: Rule[Any], evidence: Evidence[Any]) -> list[Claim]:
+def _apply(rule: Rule[Any], of_all: Evidence[Any], by_reader: Mapping[str, Evidence[Any]]) -> list[Claim]:
     if rule.detect is None:
         return []
-    hits = islice(rule.detect(evidence), _HITS_A_RULE)
-    upheld = [uphold(rule, hit, evidence) for hit in hits]
+    own = by_reader[rule.library]
+    if rule.also:
+        hits = islice(rule.detect(of_all), _HITS_A_RULE)
+        upheld = [uphold_in_each(rule, hit, by_reader) for hit in hits]
+    else:
+        upheld = [uphold(rule, hit, own) for hit in islice(rule.detect(own), _HITS_A_RULE)]
     return [claim for claim in upheld if claim is not None]
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokscan._formats.gguf.file import GgufFile
-from tokscan._formats.gguf.header import MAX_HEADER, Array
-from tokscan._formats.gguf.keys import ROLE_KEYS, SPECIAL_KEYS, TOKENS
+from tokscan._formats.gguf.header import MAX_HEADER
+from tokscan._formats.gguf.keys import ARCHITECTURE, ROLE_KEYS, TOKENIZER_MODEL, TOKENS
 from tokscan._model.evidence import Evidence
 from tokscan._model.records import Severity
 from tokscan._quantities import counted, format_size
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.transformers.answers import loaded
 from tokscan._rules.families import gguf_rule
 from tokscan._rules.rule import Failure, Hit, Releases, quoted
@@ -27,6 +28,7 @@ def _not_converted(evidence: Evidence[GgufFile], message: str, severity: Severit
     explanation="The file is not GGUF 2 or 3, ends within its metadata, or states an impossible type or "
     "length.",
     remedy="Upload or download the file again. If it is the same, convert the model again.",
+    also=(LLAMA_CPP.name,),
 )
 def unreadable(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     file = evidence.parsed
@@ -41,6 +43,7 @@ def unreadable(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     "vocabularies take. A header that claims more is probably damaged, and counts as untested.",
     remedy="Look at the metadata with `gguf-dump`.",
     severity="warning",
+    also=(LLAMA_CPP.name,),
 )
 def too_large(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     file = evidence.parsed
@@ -54,35 +57,12 @@ def too_large(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     explanation="Adapters, projectors, image models and the later parts of a split model have no tokens.",
     remedy="Nothing, unless it is a text model: then convert it again with its tokenizer.",
     severity="note",
+    also=(LLAMA_CPP.name,),
 )
 def no_tokenizer(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     file = evidence.parsed
     if not file.error and not file.header.tokens:
         yield _not_converted(evidence, f"The metadata has no list of tokens under {TOKENS}.", "note")
-
-
-@gguf_rule(
-    "gguf-inconsistent",
-    title="The GGUF metadata does not fit its own tokens",
-    explanation="A special id names no token, or the scores or token types are not one for each token. It is "
-    "an error once a real load fails on it.",
-    remedy="Convert the model again, or correct the id with `gguf-set-metadata`.",
-)
-def inconsistent(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
-    file = evidence.parsed
-    size = len(file.header.tokens)
-    if not size:
-        return
-    failure = Failure("IndexError", certain=False, otherwise="warning")
-    for role, number in file.declared_ids.items():
-        if role not in file.special_ids:
-            message = f"The {role} id is {number}, but there are only {counted(size, 'token')}."
-            yield Hit(f"/{SPECIAL_KEYS[role]}", message, fails=failure)
-    for key in ("tokenizer.ggml.scores", "tokenizer.ggml.token_type"):
-        array = file.header.metadata.get(key)
-        if isinstance(array, Array) and array.length != size:
-            message = f"{key} has {counted(array.length, 'item')} for {counted(size, 'token')}."
-            yield Hit(f"/{key}", message, fails=failure)
 
 
 def _unsupported_value(file: GgufFile, key: str, noun: str, error: str) -> Hit:
@@ -102,9 +82,9 @@ def unsupported(evidence: Evidence[GgufFile]) -> Iterator[Hit]:
     """Each hit stands only if a release really fails in its way."""
     file = evidence.parsed
     error = r"(?i)architecture .* not supported"
-    yield _unsupported_value(file, "general.architecture", "architecture", error)
+    yield _unsupported_value(file, ARCHITECTURE, "architecture", error)
     error = "Cannot build a tokenizer from a GGUF file stating"
-    yield _unsupported_value(file, "tokenizer.ggml.model", "tokenizer model", error)
+    yield _unsupported_value(file, TOKENIZER_MODEL, "tokenizer model", error)
     message = "transformers reads GGUF files only from 4.41 on."
     yield Hit("", message, Releases(until="4.41.0"), Failure(certain=False), severity="note")
 
