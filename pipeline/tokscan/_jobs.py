@@ -157,7 +157,18 @@ def _scan_options(table: Mapping[str, Any], job: Path) -> dict[str, Any]:
             options[key] = job.parent / options[key]
     if "targets" in options:
         options["targets"] = _locate(options["targets"], job, Path.exists)
+    if "readers" in options:
+        options["readers"] = tuple(_locate_build(reader, job) for reader in options["readers"])
     return options
+
+
+def _locate_build(reader: str, job: Path) -> str:
+    """The path of `NAME@LABEL=PATH` is found from the job's folder."""
+    name, _, path = map(str.strip, reader.partition("="))
+    if not path:
+        return reader
+    (located,) = _locate((path,), job, Path.exists)
+    return f"{name}={located}"
 
 
 def _fix_options(table: Mapping[str, Any], job: Path) -> dict[str, Any]:

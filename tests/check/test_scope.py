@@ -57,7 +57,10 @@ def test_a_file_named_alone_leaves_its_configs_out(write):
 
 def test_a_gguf_file_that_nothing_loaded_is_not_called_healthy(write):
     report = check(write({"model.gguf": gguf(llama({}))}), versions=ONE)
-    assert (report.files[0].verdict, gaps(report)) == ("healthy", {"model.gguf": ["transformers"]})
+    assert (report.files[0].verdict, gaps(report)) == (
+        "healthy",
+        {"model.gguf": ["transformers", "llama.cpp"]},
+    )
     assert lines(report)[0] == "model.gguf: read, but not loaded"
     assert "healthy" not in render(report)
 

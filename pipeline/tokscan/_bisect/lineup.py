@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tokscan._errors import InputError
 from tokscan._model.runtime import Runtime
 from tokscan._model.versions import Build, Newest
-from tokscan._readers.provision import provide_all, published_release
+from tokscan._readers.provision import provide, provide_all, published_release
 from tokscan._readers.reader import Reader
 
 
@@ -22,6 +22,8 @@ class Lineup:
 
 def line_up(reader: Reader, texts: Sequence[str], *, python_download: bool) -> Lineup:
     """Range from the oldest release named to the newest. A single one, or a build, ranges to the latest."""
+    if reader.program:
+        return _builds_alone(reader, texts)
     named = set()
     sources = []
     wants_latest = False
@@ -52,6 +54,18 @@ def line_up(reader: Reader, texts: Sequence[str], *, python_download: bool) -> L
     start = [release for release in known if release in named]
     between = known[known.index(start[0]) : known.index(start[-1]) + 1]
     return Lineup(reader, (*between, *labels), (*start, *labels), tuple(builds))
+
+
+def _builds_alone(reader: Reader, texts: Sequence[str]) -> Lineup:
+    """With no releases to go by, the builds stand in the order in which they are named."""
+    builds = provide_all(reader, texts)
+    if len({build.key for build in builds}) < 2:
+        raise InputError(
+            f"{reader.name} has no releases to search, so name two different builds or more, the oldest "
+            f"first: --readers {reader.name}@old=PATH,{reader.name}@new=PATH."
+        )
+    labels = tuple(dict.fromkeys(provide(reader, text).version for text in texts))
+    return Lineup(reader, labels, labels, tuple(builds))
 
 
 def _published(reader: Reader, named: set[str]) -> list[str]:

@@ -64,6 +64,8 @@ def _find_units(client: HubClient, target: str | Path, reader: Reader) -> list[t
         return found
     if UnitKind.FILE in reader.kinds:
         raise InputError(f"{target} has no {TOKENIZER}. For its other files, use --transformers.")
+    if reader.kinds == (UnitKind.GGUF,):
+        raise InputError(f"{target} has no GGUF file, which is all that {reader.name} reads.")
     raise InputError(f"{target} has no tokenizer that {reader.name} could load. Name a repo or a folder.")
 
 

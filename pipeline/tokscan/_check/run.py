@@ -19,9 +19,10 @@ from tokscan._errors import IncompleteError, InputError, TokscanError
 from tokscan._examine.lab import Lab, open_lab
 from tokscan._hub import HubClient, Snapshot, open_target
 from tokscan._hub.snapshot import open_named_base
-from tokscan._model.layout import TOKENIZER, folders
+from tokscan._model.layout import TOKENIZER, folders, kind_of
 from tokscan._model.unit import UnitKind
 from tokscan._readers import REFERENCE
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.provision import Wanted
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._settings import Limits
@@ -110,6 +111,8 @@ class _Checker:
             _require_substance(target.name, target.snapshots, files, self._required)
         except TokscanError as error:
             return CheckReport(target.name, (), error=error)
+        if self._lab.runtimes_of(LLAMA_CPP) and not any(kind_of(file.path) == "gguf" for file in files):
+            log.info("%s has no GGUF file, so %s was not run.", target.name, LLAMA_CPP.name)
         return CheckReport(target.name, tuple(file.under(self._policy) for file in files), self._policy)
 
     def _files_of(self, snapshot: Snapshot) -> list[CheckedFile]:

@@ -8,6 +8,7 @@ from tokscan._model.layout import kind_of
 from tokscan._model.records import Result
 from tokscan._quantities import counted
 from tokscan._readers import READERS, REFERENCE
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._render.escaping import printable
 from tokscan._render.scope import CONFIGS, ROUND_TRIP, with_its_flag
@@ -33,6 +34,8 @@ def with_scope(
     }
     of_tokenizer = tuple(name for name, is_missing in gaps.items() if is_missing)
     of_others = tuple(name for name in of_tokenizer if name == TRANSFORMERS.name)
+    if LLAMA_CPP.name not in loaded_by and any(kind_of(file.path) == "gguf" for file in files):
+        of_others += (LLAMA_CPP.name,)
     if any(file.lineage and file.lineage.change == "unknown" for file in files):
         of_tokenizer += (_BASE,)
         of_others += (_BASE,)

@@ -35,8 +35,8 @@ VOCABULARY_FILES = (*_SENTENCEPIECE, "spm.model", "vocab.txt", "vocab.json")
 _ANCHORS = (TOKENIZER, *VOCABULARY_FILES, "tokenizer_config.json")
 # Projectors and importance matrices carry no tokenizer, nor do the later shards of a split model.
 _NO_TOKENIZER = re.compile(r"mmproj|imatrix|-(?!00001)\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
-# A draft model for speculative decoding has one of these before its main model's name.
-_DRAFT = re.compile(r"(?:\A|/)(?:mtp|eagle3|dflash|dspark)-[^/]*\Z", re.IGNORECASE)
+# A draft model for speculative decoding has one of these in its name, as a rule at the start.
+_DRAFT = re.compile("(?<![A-Za-z0-9])(?:mtp|eagle3|dflash|dspark)-")
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,11 @@ def representative_gguf(paths: Iterable[str]) -> str | None:
     return min(with_tokenizer, key=_most_telling_first, default=None)
 
 
-def _most_telling_first(path: str) -> tuple[bool, int, str]:
-    return bool(_DRAFT.search(path)), path.count("/"), path
+def _most_telling_first(path: str) -> tuple[bool, bool, int, str]:
+    name = name_of(path)
+    is_a_draft = bool(_DRAFT.match(name.lower()))
+    may_be_a_draft = bool(_DRAFT.search(name))
+    return is_a_draft, may_be_a_draft, path.count("/"), path
 
 
 def _could_escape(path: str) -> bool:

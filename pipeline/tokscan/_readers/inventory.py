@@ -79,6 +79,8 @@ def _called(text: str, runtimes: list[Runtime]) -> list[Runtime]:
     found = []
     for reader in readers:
         own = [runtime for runtime in runtimes if runtime.library == reader.name]
+        if only and reader.program and name == "latest":
+            return own
         release = _release_meant(reader, name, own)
         for runtime in own:
             if release == runtime.version or name in (_label(runtime), runtime.version, runtime.key):

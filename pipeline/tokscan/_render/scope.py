@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from tokscan._model.layout import TOKENIZER
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.transformers import TRANSFORMERS, WITH_TRANSFORMERS
 
 CONFIGS = "configs"
@@ -14,10 +15,12 @@ _PARTS = {
     GGUF: ("GGUF headers", "--gguf"),
     ROUND_TRIP: ("saving", "--round-trip"),
 }
+# What a check adds for a GGUF file. A scan's line does not name the further readers.
+_OF_GGUF = {LLAMA_CPP.name: (LLAMA_CPP.name, f"--readers {LLAMA_CPP.name}")}
 
 
 def with_its_flag(part: str) -> str:
-    words, flag = _PARTS[part]
+    words, flag = (_PARTS | _OF_GGUF)[part]
     return f"{words} ({flag})"
 
 

@@ -1,10 +1,11 @@
 """Finds in the store the version that the user means."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
-from tokscan._errors import InputError
+from tokscan._errors import IncompleteError, InputError
 from tokscan._model.runtime import install_name
 from tokscan._model.versions import Build, Newest, Release
 from tokscan._readers import READERS, REFERENCE, split_reader
@@ -45,6 +46,8 @@ class StoredVersions:
         name = reader.parse_version(text)
         if isinstance(name, Build):
             return _find_build(reader, name, list(own.values()))
+        if reader.program:
+            return _find_usual_build(reader, reader.program, list(own.values()))
         release = reader.choose(name, [each.version for each in own.values() if each.published])
         return own.get(release or "")
 
@@ -75,7 +78,7 @@ class StoredVersions:
 
 def _find_build(reader: Reader, name: Build, stored: Sequence[StoredVersion]) -> StoredVersion | None:
     """The label may since have been given to another build, so the source decides."""
-    if name.source is None:
+    if name.source is None or not stored:
         return None
     identity = reader.identify_build(name.source)
     same = {}
@@ -83,6 +86,13 @@ def _find_build(reader: Reader, name: Build, stored: Sequence[StoredVersion]) ->
         if each.source == identity.source or install_name(each.runtime) == identity.name:
             same[each.version] = each
     return same.get(name.label) or next(iter(same.values()), None)
+
+
+def _find_usual_build(reader: Reader, program: str, stored: Sequence[StoredVersion]) -> StoredVersion | None:
+    """The reader's name alone means the build on the PATH. Where there is none, it means the store's last."""
+    with suppress(IncompleteError):
+        return _find_build(reader, Build("", program), stored)
+    return stored[-1]
 
 
 def _by_number(name: Release | Newest) -> Reader:

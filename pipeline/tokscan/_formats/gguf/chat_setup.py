@@ -42,8 +42,8 @@ def _template(key: str, source: str) -> ChatTemplate:
 
 def _marking_tokens(file: GgufFile, with_a_role: set[int]) -> tuple[dict[str, int], dict[str, int]]:
     """Return those that a text gets whole, and those that only their type keeps from that."""
-    whole = {}
-    mistyped = {}
+    whole: dict[str, int] = {}
+    mistyped: dict[str, int] = {}
     for token, number in file.ids.items():
         kind = file.token_type(number)
         could_mark = token.startswith(("<", "[")) or kind == TokenType.CONTROL or number in with_a_role

@@ -1,7 +1,7 @@
 """Sums up one file in one word."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tokscan._model.records import Divergence, Examination, Finding, Result, Verdict
 from tokscan._readers import REFERENCE, oldest_first
@@ -46,10 +46,9 @@ def judge_other(results: Sequence[Result], findings: Sequence[Finding]) -> Verdi
         return "untested"
     loads = [result for result in results if result.variant != "slow"]
     all_tested = all(result.conclusive for result in loads)
-    if loads and all_tested:
-        verdict = _failure(loads, [])
-        if verdict:
-            return verdict
+    verdict = _gravest_failure(loads)
+    if verdict:
+        return verdict
     if any(map(_is_files_error, findings)):
         return "faulty"
     if not all_tested or any(map(is_own_failure, findings)):
@@ -88,6 +87,16 @@ def _failure(results: list[Result], findings: list[Finding]) -> Verdict | None:
         return "foreign" if is_foreign else "broken"
     since_it_first_worked = loads[loads.index(True) :]
     return None if all(since_it_first_worked) else "regressed"
+
+
+def _gravest_failure(results: list[Result]) -> Verdict | None:
+    """Each reader has a history of its own: what one refuses and another reads has not regressed."""
+    verdicts = set()
+    for library in {result.library for result in results}:
+        own = [result for result in results if result.library == library]
+        if all(result.conclusive for result in own):
+            verdicts.add(_failure(own, []))
+    return next((verdict for verdict in get_args(Verdict) if verdict in verdicts), None)
 
 
 def _diverges(row: Divergence, works_on: tuple[str, ...]) -> bool:

@@ -18,8 +18,8 @@ _NAMES_SHOWN = 3
 @chat_rule(
     "gguf-eos-not-turn-end",
     title="The GGUF file's eos token does not end the assistant's turn",
-    explanation="llama.cpp stops on the eos, eot and eom ids, and on some markers that it knows by name, such "
-    "as `<|im_end|>`. If the token that ends a turn is none of those, a chat model goes on to write the "
+    explanation="llama.cpp stops on the eos, eot and eom ids, and on some markers that it knows by name, "
+    "such as `<|im_end|>`. If the token that ends a turn is none of those, a chat model goes on to write the "
     "user's next turn. It is a note if the template writes no token between turns, or if the token also "
     "ends the reasoning. A base model that was never trained on its template needs no change.",
     remedy="Make the token that ends the turn the eos or the eot token, with `gguf-new-metadata`.",

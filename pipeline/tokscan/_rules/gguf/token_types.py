@@ -62,7 +62,7 @@ def _ordinary_roles(file: GgufFile) -> Iterator[Hit]:
         if role in _WRITTEN_ROLES and is_ordinary and is_shaped_like_a_token(file.token(number)):
             roles.setdefault(number, role)
     for number, role in roles.items():
-        effect = "so it is not found whole in a prompt"
+        effect = "so it is split in a prompt"
         if file.token(number) in KNOWN_ENDINGS:
             effect = "which llama.cpp corrects only because it knows the name"
         yield Hit(_POINTER, f"The {role} token {_typed(file, number)}, {effect}.")
@@ -78,7 +78,7 @@ def _silent_words(file: GgufFile) -> Iterator[Hit]:
             silent[file.header.tokens[number]] = number
     if not silent:
         return
-    merged = set()
+    merged: set[int] = set()
     for merge in file.header.merges:
         left, _, right = merge.partition(b" ")
         merged.update(silent[token] for token in (left, right, left + right) if token in silent)
