@@ -40,6 +40,12 @@ _COLUMNS = (
 @click.option(
     "--transformers", type=options.LIST, default=(), help="Search between these transformers versions."
 )
+@click.option(
+    "--readers",
+    type=options.LIST,
+    default=(),
+    help="Search between these versions of another reader, each as NAME or NAME@VERSION.",
+)
 @options.texts
 @click.option("--every-release", is_flag=True, help="Try every release, even between two that behave alike.")
 @click.option("--any-difference", is_flag=True, help="Also count offsets, and text with rare characters.")
@@ -52,6 +58,7 @@ def command(
     target: str,
     versions: tuple[str, ...],
     transformers: tuple[str, ...],
+    readers: tuple[str, ...],
     texts: Path | None,
     every_release: bool,
     any_difference: bool,
@@ -65,22 +72,28 @@ def command(
 
     TARGET is a repo, a Hub URL, a folder or a file. Each release at which it starts or stops working,
     or gives other output, is reported. A single version stands for the range from it to the latest.
+    Builds of llama.cpp are compared in the order in which they are named.
 
     Exits 3 if a release that could not be tested leaves an answer inexact.
     """
     from tokscan._bisect.run import bisect
     from tokscan._corpus import read_corpus
     from tokscan._readers import REFERENCE
+    from tokscan._readers.provision import further_readers
     from tokscan._readers.transformers import TRANSFORMERS
 
-    if versions and transformers:
-        raise click.UsageError("Give --versions or --transformers: one library is searched at a time.")
-    reader = TRANSFORMERS if transformers else REFERENCE
+    asked = [(REFERENCE, versions), (TRANSFORMERS, transformers), *further_readers(readers).items()]
+    named = [(reader, names) for reader, names in asked if names]
+    if len(named) > 1:
+        raise click.UsageError(
+            "Give --versions, --transformers or one reader in --readers: one library is searched at a time."
+        )
+    reader, names = named[0] if named else asked[0]
     corpus = read_corpus(texts) if texts else None
     histories = bisect(
         target,
         reader,
-        transformers or versions,
+        names,
         corpus=corpus,
         every_release=every_release,
         any_difference=any_difference,

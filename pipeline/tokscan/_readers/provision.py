@@ -38,14 +38,22 @@ class Wanted:
 
     def _by_reader(self) -> dict[Reader, list[str]]:
         names: dict[Reader, list[str]] = {REFERENCE: [*self.versions], TRANSFORMERS: [*self.transformers]}
-        for text in self.readers:
-            reader, version = split_reader(text)
-            if reader is None:
-                reader = reader_named(redact(text).strip().partition("@")[0])
-            if reader is REFERENCE:
-                raise InputError(f"--readers adds to {reader.name}. Name its versions with {reader.flag}.")
-            names.setdefault(reader, []).append(version)
+        for reader, versions in further_readers(self.readers).items():
+            names.setdefault(reader, []).extend(versions)
         return names
+
+
+def further_readers(texts: Iterable[str]) -> dict[Reader, list[str]]:
+    """Read `--readers`, and return the versions that it names of each."""
+    names: dict[Reader, list[str]] = {}
+    for text in texts:
+        reader, version = split_reader(text)
+        if reader is None:
+            reader = reader_named(redact(text).strip().partition("@")[0])
+        if reader is REFERENCE:
+            raise InputError(f"--readers adds to {reader.name}. Name its versions with {reader.flag}.")
+        names.setdefault(reader, []).append(version)
+    return names
 
 
 def provide_all(reader: Reader, names: Iterable[str], *, python_download: bool = True) -> list[Runtime]:

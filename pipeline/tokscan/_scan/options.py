@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tokscan._errors import InputError
 from tokscan._hub import HubClient
-from tokscan._readers.provision import Wanted
+from tokscan._readers.llama_cpp import LLAMA_CPP
+from tokscan._readers.provision import Wanted, further_readers
 from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._render.scope import CONFIGS, GGUF, ROUND_TRIP, scan_scope
 from tokscan._settings import DEFAULT_RETRIES, DEFAULT_STORE, DEFAULT_VERSIONS, ArchiveFlags, Limits
@@ -91,7 +92,8 @@ class ScanOptions(ArchiveFlags):
 
     def scope(self) -> str:
         configs = self.configs or self.transformers
-        others = {TRANSFORMERS.name: self.transformers, GGUF: self.gguf, ROUND_TRIP: self.round_trip}
+        gguf = self.gguf or LLAMA_CPP in further_readers(self.readers)
+        others = {TRANSFORMERS.name: self.transformers, GGUF: gguf, ROUND_TRIP: self.round_trip}
         return scan_scope({CONFIGS: configs, **others})
 
     def describe(self) -> str:

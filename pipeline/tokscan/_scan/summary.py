@@ -6,6 +6,7 @@ import msgspec
 
 from tokscan._hub.errors import TOKEN_LACKS_GATED
 from tokscan._quantities import counted
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._rules.leftover.unexplained import analysis_unfinished, probe_disturbed, tokscan_failed
 from tokscan._scan.goal import Goal
 from tokscan._scan.statements import statement
@@ -67,7 +68,7 @@ def summarise(connection: Connection, run: Run, goal: Goal, scope: TableName) ->
         **msgspec.structs.asdict(msgspec.structs.replace(standing, versions=versions)),
         run=run,
         most_affected=msgspec.convert(affected, list[Affected]),
-        notes=list(_notes(connection, run, scope, standing)),
+        notes=[*_notes(connection, run, scope, standing), *_idle_readers(goal, standing)],
     )
 
 
@@ -80,6 +81,11 @@ def _notes(connection: Connection, run: Run, scope: TableName, standing: Standin
     (locked,) = fetch(connection, statement("locked_out"), parameters)
     if locked["repos"]:
         yield f"{counted(locked['repos'], 'gated repo')} could not be read. {TOKEN_LACKS_GATED}"
+
+
+def _idle_readers(goal: Goal, standing: Standing) -> Iterator[str]:
+    if goal.runtimes_of(LLAMA_CPP) and not standing.gguf_files:
+        yield f"No GGUF file was read, so {LLAMA_CPP.name} was not run."
 
 
 def standing_of(connection: Connection, scope: TableName) -> Standing:
