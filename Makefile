@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install scan test test-slow lint bench docs real-build
+.PHONY: install scan test test-slow test-llama-cpp lint bench docs real-build
 
 install: $(READY)
 
@@ -24,6 +24,10 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadscope -m slow
+
+# Needs llama-tokenize on the PATH. Takes VOCABULARIES=FOLDER, such as the models folder of llama.cpp.
+test-llama-cpp: $(READY)
+	VOCABULARIES="$(VOCABULARIES)" $(BIN)/pytest -rs tests/real_llama_cpp.py
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -98,3 +98,79 @@ def chatting(changes=None, *, types=None, **roles):
     metadata["tokenizer.ggml.token_type"] = signed(list(tokens.values()))
     metadata["tokenizer.chat_template"] = TURNS
     return metadata | (changes or {})
+
+
+def key(name):
+    return f"tokenizer.ggml.{name}"
+
+
+def sentencepiece(byte_type=BYTE):
+    """The same tokens as a SentencePiece vocabulary, with a token for each byte."""
+    changes = {key("model"): "llama", key("pre"): None, key("merges"): None}
+    return chatting(changes, types={f"<0x{byte:02X}>": byte_type for byte in range(256)})
+
+
+def with_a_twin(token):
+    tokens = chatting()[key("tokens")]
+    return chatting({key("tokens"): [*tokens[:-1], token]}, types={"<|close|>": NORMAL})
+
+
+# What llama.cpp refuses, by the rule and the key to blame. `tests/real_llama_cpp.py` holds it to that.
+REFUSED = {
+    "no merges": (chatting({key("merges"): None}), "gguf-no-merges", "merges"),
+    "no merges in Gemma 4": (
+        chatting({key("merges"): None, key("model"): "gemma4"}),
+        "gguf-no-merges",
+        "merges",
+    ),
+    "few scores": (chatting({key("scores"): [0.0] * 5}), "gguf-inconsistent", "scores"),
+    "few types": (llama({key("token_type"): signed([NORMAL] * 5)}), "gguf-inconsistent", "token_type"),
+    "a negative id": (
+        chatting({key("padding_token_id"): (I32, struct.pack("<i", -1))}),
+        "gguf-inconsistent",
+        "padding_token_id",
+    ),
+    "a token twice": (with_a_twin("a"), "gguf-duplicate-token", "tokens"),
+    "a letter as a byte": (chatting(types={"a": BYTE}), "gguf-token-type", "token_type"),
+}
+# What it loads, though something is wrong.
+DOUBTFUL = {
+    "no merge in the list": (chatting({key("merges"): []}), "gguf-no-merges", "merges"),
+    "no pre-tokenizer": (chatting({key("pre"): None}), "gguf-no-pre-tokenizer", "pre"),
+    "an empty pre-tokenizer": (chatting({key("pre"): ""}), "gguf-no-pre-tokenizer", "pre"),
+    "a large bos": (chatting({key("bos_token_id"): 9999}), "gguf-inconsistent", "bos_token_id"),
+    "a large eot": (chatting({key("eot_token_id"): 9999}), "gguf-inconsistent", "eot_token_id"),
+    "many scores": (chatting({key("scores"): [0.0] * 999}), "gguf-inconsistent", "scores"),
+    "an ordinary eos": (chatting(types={"<|done|>": NORMAL}), "gguf-token-type", "token_type"),
+    "an unused bos": (chatting(types={"<s>": UNUSED}), "gguf-token-type", "token_type"),
+    "a word as a control token": (chatting(types={"the": CONTROL}), "gguf-token-type", "token_type"),
+    "a word as unused": (chatting(types={"the": UNUSED}), "gguf-token-type", "token_type"),
+    "a marker as a byte": (chatting(types={"<|close|>": BYTE}), "gguf-token-type", "token_type"),
+    "bytes as text": (sentencepiece(NORMAL), "gguf-token-type", "token_type"),
+    "an ordinary marker": (chatting(types={"<|turn|>": NORMAL}), "chat-marker-split", "token_type"),
+    "another eos": (chatting(eos="<|close|>"), "gguf-eos-not-turn-end", "eos_token_id"),
+    "no eos": (chatting({key("eos_token_id"): None}), "gguf-eos-not-turn-end", "eos_token_id"),
+}
+
+
+def ending_with(marker, **more_types):
+    """The eos is not the marker that ends a turn."""
+    template = TURNS.replace("<|done|>", marker)
+    return chatting({"tokenizer.chat_template": template}, types={marker: CONTROL, **more_types})
+
+
+SOUND = {
+    "as it is": chatting(),
+    "SentencePiece": sentencepiece(),
+    "the default pre-tokenizer by name": chatting({key("pre"): "default"}),
+    "Kimi K2, which needs no merges": chatting({key("merges"): None, key("pre"): "kimi-k2"}),
+    "an eot that ends the turn": chatting(eos="<|close|>", eot="<|done|>"),
+    "an eom that ends the turn": chatting(eos="<|close|>", eom="<|done|>"),
+    "a marker known by name": ending_with("<|im_end|>"),
+    "a user-defined eos and marker": chatting(types={"<|done|>": USER_DEFINED, "<|turn|>": USER_DEFINED}),
+    "a comma for the bos": chatting(bos=","),
+    "padding": chatting(types={"[PAD343]": UNUSED, "[PAD344]": UNUSED}),
+    "a marker that nothing uses as text": chatting(types={"<|close|>": NORMAL}),
+    "a model for embeddings": chatting({"llama.pooling_type": 3}, eos="<|close|>"),
+    "the first of three shards": chatting({"split.count": (2, struct.pack("<H", 3))}),
+}

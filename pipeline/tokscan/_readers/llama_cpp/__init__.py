@@ -23,7 +23,7 @@ _EXAMPLE = "as in llama.cpp@dev=../llama.cpp/build/bin"
 
 class LlamaCpp(Reader):
     name = registry.LIBRARY
-    oldest = "0"
+    oldest = "1"
     kinds = (UnitKind.GGUF,)
     program = programs.PROGRAM
 
@@ -39,6 +39,10 @@ class LlamaCpp(Reader):
         if is_label(text):
             return Build(text)
         raise self.not_a_version(text)
+
+    def sort_key(self, release: str) -> tuple[int, ...]:
+        """A build of unknown number is more likely a checkout than an old release, so it comes last."""
+        return int(release == registry.UNNUMBERED), *super().sort_key(release)
 
     def not_a_version(self, text: str) -> InputError:
         return InputError(

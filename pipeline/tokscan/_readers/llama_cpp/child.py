@@ -34,8 +34,7 @@ ENVIRONMENT.update(GGML_NO_BACKTRACE="1", CUDA_VISIBLE_DEVICES="")
 TRIAL_TEXTS = [" a b ", "a"]
 FEWEST_WORTH_A_TRIAL = 4
 TEXTS_A_CALL = 1000
-REFUSED = 1
-"""The exit code for a file that does not load."""
+REFUSAL = re.compile("(could not|failed to) (load model|create context)")
 OWN_FAULTS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
 IDS = re.compile(rb"^\[[-\d, ]*\]$", re.MULTILINE)
 OUT_OF_MEMORY = re.compile("bad_alloc|failed to map segment|cannot allocate memory", re.IGNORECASE)
@@ -53,10 +52,11 @@ class ProgramError(Exception):
     def __init__(self, code: int, log: str) -> None:
         super().__init__(reason_for(code, log))
         self.code = code
+        self.is_refusal = code == 1 and bool(REFUSAL.search(log))
 
     @property
     def is_the_files_doing(self) -> bool:
-        return self.code == REFUSED or -self.code in OWN_FAULTS
+        return self.is_refusal or -self.code in OWN_FAULTS
 
 
 class Separator(NamedTuple):
@@ -77,7 +77,7 @@ def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> A
             return [0 if ids is None else checksum(ids) for ids in model.encode_each(request["lines"])]
         return model.encode_each(request["plain"])
     except ProgramError as error:
-        if error.code == REFUSED:
+        if error.is_refusal:
             raise
         die(str(error), -error.code)
 

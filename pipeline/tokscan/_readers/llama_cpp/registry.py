@@ -13,6 +13,8 @@ from tokscan._runtimes.forkserver import server_command
 from tokscan._runtimes.interpreters import running_python
 
 LIBRARY = "llama.cpp"
+UNNUMBERED = "0"
+"""The release of a build whose number is not known."""
 _SCRIPT = Path(__file__).with_name("child.py")
 
 
@@ -24,7 +26,7 @@ def register(program: Program, label: str) -> Runtime:
         library=LIBRARY,
         version=label,
         key=program.name,
-        release=str(program.number or 0),
+        release=str(program.number or UNNUMBERED),
         python=running_python(),
         site=str(site),
         program=str(program.path),

@@ -108,7 +108,7 @@ def _misfit(key: str, message: str, refusal: str | None) -> Hit:
     """`refusal` is in llama.cpp's error, if it has one for this."""
     if refusal is None:
         return Hit(f"/{key}", message, fails=Failure("IndexError", certain=False, otherwise="warning"))
-    failure = Failure(f"IndexError|{refusal}", otherwise="warning")
+    failure = Failure(f"IndexError|{refusal}")
     return Hit(f"/{key}", f"{message} llama.cpp refuses that.", fails=failure, library=LLAMA_CPP.name)
 
 
