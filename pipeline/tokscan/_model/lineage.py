@@ -1,7 +1,7 @@
 """How a derivative's tokenizer stands to that of its base model."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
+from collections.abc import Mapping, Sequence
+from types import Mapping, SequenceProxyType
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -30,6 +30,11 @@ Aspect = Literal[
 """What a difference in output is put down to."""
 Shown = Literal["ids", "ids in a batch", "type_ids", "count", "decoded", "plain_decoded"]
 
+Gap = Literal["merges", "special-ids", "chat", "ids"]
+"""A part of a conversion that was not compared with its source."""
+TextKind = Literal["plain", "other scripts", "odd"]
+"""`plain` is everyday text in Latin letters, and a rendered chat."""
+
 
 class Proof(NamedTuple):
     """One text, and what the two files made of it in the same release."""
@@ -43,6 +48,44 @@ class Proof(NamedTuple):
     """The token that the text is about."""
 
 
+class ChatChange(NamedTuple):
+    """A conversation that a conversion's template writes in another way than its source's."""
+
+    template: str
+    """Its name in the source."""
+    conversation: str
+    base: str
+    own: str | None
+    error: str | None
+    """Why there is no `own`."""
+
+
+class Chats(NamedTuple):
+    """What rendering a conversion's templates and its source's showed."""
+
+    changes: Sequence[ChatChange] = ()
+    prompt: str | None = None
+    """What the source writes for a question."""
+    turn_end: str = ""
+    """What the source writes after an answer."""
+    is_whole: bool = True
+    """False if two templates differ, and cannot be told apart by rendering them."""
+
+
+class Trial(NamedTuple):
+    """What one build of llama.cpp made of a conversion, beside what the Rust library makes of its source."""
+
+    build: str
+    release: str
+    texts: int
+    """How many were compared."""
+    proofs: Mapping[TextKind, Sequence[Proof]]
+    """Those with other ids."""
+    adds_bos: bool
+    better_split: str | None = None
+    """The name of a pre-tokenizer with which all but odd texts get the source's ids."""
+
+
 class Contrast(NamedTuple):
     """What running both sides showed."""
 
@@ -53,6 +96,9 @@ class Contrast(NamedTuple):
     """Those in which the files differ, though no text that was tried shows it."""
     prompt: str | None = None
     """What the base's chat template writes for a question, if the derivative has none."""
+    chats: Chats = Chats()
+    trials: Sequence[Trial] = ()
+    """Only a conversion has these two."""
 
 
 class Kinship(Struct, frozen=True):
@@ -61,3 +107,6 @@ class Kinship(Struct, frozen=True):
     change: Descent
     cause: str | None = None
     detail: str | None = None
+    gaps: tuple[Gap, ...] = ()
+    builds: tuple[str, ...] | None = None
+    """The keys of the builds of llama.cpp that were at hand. None where they have nothing to add."""

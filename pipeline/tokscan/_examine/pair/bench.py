@@ -16,6 +16,8 @@ from tokscan._model.probe import Text
 from tokscan._model.runtime import Runtime
 from tokscan._readers.probing import to_result
 from tokscan._runtimes.analyst import AnalysisStoppedError
+from tokscan._runtimes.prober import Outcome
+from tokscan._settings import Limits
 
 
 class Specimen:
@@ -83,10 +85,13 @@ class Bench:
         if outcome.answer:
             answer: list[Any] = msgspec.json.decode(outcome.answer)
             return answer
-        stop = to_result(
-            self._runtime, replace(outcome, text=None), (), self._prober.limits, len(data)
-        ).interruption
-        problem = f"{self.release}: {' '.join((outcome.error or outcome.status).split())}"
-        if stop is not None:
-            raise AnalysisStoppedError(f"A probe did not finish in {problem}.", stop)
-        raise NotLoadedError(side.file, problem)
+        raise NotLoadedError(side.file, refusal_in(self._runtime, outcome, self._prober.limits, len(data)))
+
+
+def refusal_in(runtime: Runtime, outcome: Outcome, limits: Limits, size: int) -> str:
+    """Say why a probe gave no answer. Raises `AnalysisStoppedError` if a limit or the machine ended it."""
+    stop = to_result(runtime, replace(outcome, text=None), (), limits, size).interruption
+    problem = f"{runtime.library} {runtime.version}: {' '.join((outcome.error or outcome.status).split())}"
+    if stop is not None:
+        raise AnalysisStoppedError(f"A probe did not finish in {problem}.", stop)
+    return problem

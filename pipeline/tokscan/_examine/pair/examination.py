@@ -7,6 +7,7 @@ import msgspec
 from tokscan._examine.chats import try_chat
 from tokscan._examine.lab import Lab
 from tokscan._examine.pair.bench import Bench, NotLoadedError
+from tokscan._examine.pair.kinship import UncomparableError, kinship_by
 from tokscan._examine.pair.search import ProofSearch
 from tokscan._formats.chat.conversations import PROMPT
 from tokscan._formats.folder.chat_setup import chat_setup
@@ -26,18 +27,13 @@ from tokscan._rules.pair.tokens import vocabulary_replaced
 _MAX_PROBLEM = 200
 
 
-class _UncomparableError(Exception):
-    def __init__(self, problem: str, *, of_base: bool) -> None:
-        self.kinship = Kinship("unknown", "base-not-loaded" if of_base else "not-loaded", problem)
-
-
 def examine_pair(unit: Unit, contents: Sequence[bytes], lab: Lab) -> Examination:
     """It runs in an analyst. The result holds findings and a `Kinship`, and no results."""
     pair = parse_unit(unit, contents)
     assert isinstance(pair, FolderPair)
     try:
         contrast = _of_files(pair, lab)
-    except _UncomparableError as error:
+    except UncomparableError as error:
         return Examination(details=msgspec.json.encode(error.kinship).decode())
     evidence = Evidence(pair, contrast=contrast._replace(prompt=_lost_prompt(pair, lab)))
     findings = conclude(evidence, apply_rules(evidence)).findings
@@ -64,8 +60,8 @@ def _of_files(pair: FolderPair, lab: Lab) -> Contrast:
     if pair.files is not None:
         return _in_some_release(pair.files, lab)
     if has_sound_tokens(base):
-        raise _UncomparableError(f"Its {TOKENIZER} is damaged.", of_base=False)
-    raise _UncomparableError(f"The base's {TOKENIZER} is damaged.", of_base=True)
+        raise UncomparableError(f"Its {TOKENIZER} is damaged.", of_base=False)
+    raise UncomparableError(f"The base's {TOKENIZER} is damaged.", of_base=True)
 
 
 def _in_some_release(files: FilePair, lab: Lab) -> Contrast:
@@ -81,17 +77,13 @@ def _in_some_release(files: FilePair, lab: Lab) -> Contrast:
         shown = (of_base or refusals)[0]
         whose = "The base's" if of_base else "Its own"
         problem += f" {whose} fails in {str(shown)[:_MAX_PROBLEM]}"
-    raise _UncomparableError(problem, of_base=bool(of_base))
+    raise UncomparableError(problem, of_base=bool(of_base))
 
 
 def _kinship(pair: FolderPair, findings: Sequence[Finding]) -> Kinship:
-    for finding in filter(is_own_failure, findings):
-        return Kinship("unknown", "unfinished", finding.message)
-    for finding in findings:
-        if finding.rule == vocabulary_replaced.id:
-            return Kinship("replaced", finding.cause, finding.message)
-        if finding.severity != "note":
-            return Kinship("changed", finding.cause, finding.message)
+    settled = kinship_by(findings, replaced=vocabulary_replaced.id)
+    if settled is not None:
+        return settled
     tokens = pair.files.tokens if pair.files else None
     if tokens and len({*tokens.new, *tokens.newly_added}) > len(tokens.renamed):
         return Kinship("extended", "added-tokens")

@@ -21,7 +21,7 @@ _LAST_CHARACTER = 0x1FBFF
 # Unassigned, private use and surrogates.
 _NO_CHARACTERS = ("Cn", "Co", "Cs")
 # What the split patterns and normalizers of well-known models treat differently.
-_TELLING = (
+TELLING = (
     *("Hello", "eBay", "iPhone", "HTTPServer", "McDonald", "I'M", "DON'T", "it's", "they've", "l'été"),
     *("12", "123", "2024", "1234567", "a1b2"),
     *("a  b", "a  1", "a \n b", "a\n\n\nb", "a.\n\nb", "a/\nb", "_a", "(a)"),
@@ -36,7 +36,7 @@ def short_texts(files: FilePair) -> list[str]:
     named = [*pattern_texts(files.own), *pattern_texts(files.base)]
     sample = files.base.vocabulary.sample if files.base.vocabulary else []
     entries = [text_of(files.base, token[:MAX_TOKEN]) for token in sample]
-    texts = [sentences[0], *_TELLING, *_words(sentences), *sentences, *entries, *_words(named), *named]
+    texts = [sentences[0], *TELLING, *_words(sentences), *sentences, *entries, *_words(named), *named]
     return sorted(texts, key=lambda text: not text.strip())
 
 

@@ -1,11 +1,13 @@
 """Reads the pieces and the character map of a SentencePiece model, which is a protocol buffer."""
 
+import struct
 from collections.abc import Iterator
 
 # A model starts with its pieces: field 1, of wire type 2.
 _FIRST_TAG = b"\n"
 _PIECES = 1
 _PIECE_TEXT = 1
+_PIECE_SCORE = 2
 _NORMALIZER_SPEC = 3
 _PRECOMPILED_CHARSMAP = 2
 
@@ -44,6 +46,18 @@ def read_pieces(model: bytes) -> list[str] | None:
     try:
         return [next(_values(piece, _PIECE_TEXT), b"").decode() for piece in _values(model, _PIECES)]
     except (_NotProtobufError, UnicodeDecodeError):
+        return None
+
+
+def read_scores(model: bytes) -> dict[str, float] | None:
+    """Return the score of each piece, or None if these bytes are no model."""
+    pieces = read_pieces(model)
+    if pieces is None:
+        return None
+    try:
+        scores = [_read_field(piece, _PIECE_SCORE) or bytes(4) for piece in _values(model, _PIECES)]
+        return {piece: struct.unpack("<f", score)[0] for piece, score in zip(pieces, scores, strict=True)}
+    except (_NotProtobufError, struct.error):
         return None
 
 

@@ -21,7 +21,7 @@ _OPTIONS: dict[str, SavedStep] = {
     "Split": {"pattern": None, "behavior": None, "invert": False},
     "Strip": {"strip_left": None, "strip_right": None},
 }
-_GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 # The patterns of that family end so, and match every character of any text.
 _MATCHES_ALL = r"|\s+(?!\S)|\s+"
 # Markers such as <|endoftext|> are added tokens, which are cut out before a pattern sees the text.
@@ -103,7 +103,7 @@ def _with_pattern_apart(splitters: list[SavedStep]) -> list[SavedStep]:
     apart = []
     for step in splitters:
         if step == {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True}:
-            split = {"type": "Split", "pattern": {"Regex": _GPT2_PATTERN}, "behavior": "Isolated"}
+            split = {"type": "Split", "pattern": {"Regex": GPT2_PATTERN}, "behavior": "Isolated"}
             apart += [spelled_out(split), step | {"use_regex": False}]
         else:
             apart.append(step)

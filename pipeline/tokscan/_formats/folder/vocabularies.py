@@ -41,7 +41,7 @@ def disagreements(folder: TokenizerFolder) -> Iterator[Disagreement]:
     for name in VOCABULARY_FILES:
         if name not in folder.files or not folder.ids or not _is_counterpart(name, folder, file):
             continue
-        other = _read(name, folder.files[name])
+        other = read_ids(name, folder.files[name])
         tokens = _differing(other, folder.ids, file, kind_of(name) == "sentencepiece") if other else []
         if tokens:
             first = tokens[0]
@@ -58,7 +58,7 @@ def _is_counterpart(name: str, folder: TokenizerFolder, file: TokenizerFile) -> 
 
 
 @lru_cache(maxsize=2)
-def _read(name: str, data: bytes) -> dict[str, int]:
+def read_ids(name: str, data: bytes) -> dict[str, int]:
     """Empty for a file that is not what its name says, such as tiktoken's `tokenizer.model`."""
     try:
         if name == "vocab.json":

@@ -1,6 +1,7 @@
 """What became of a base model's tokens in a derivative."""
 
 import re
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from tokscan._formats.json.spans import join
@@ -8,7 +9,7 @@ from tokscan._formats.tokenizer.file import AddedToken, TokenizerFile
 
 MATCHING_FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
 # Markers that their makers leave for fine-tunes to take, such as <|reserved_special_token_3|> and [unused7].
-_MARKER = re.compile(r"<.+>|\[.+\]")
+MARKER = re.compile(r"<.+>|\[.+\]")
 _SPARE = re.compile(r"reserved|unused|place.?holder|dummy|madeupword|[^\W\d][_▁ -]?\d+\W*$", re.IGNORECASE)
 _BYTE = re.compile("<0x[0-9A-F]{2}>")
 # Vocabularies that were trained apart share many words at other ids: Qwen3 has 85% of Llama 3's, and
@@ -42,7 +43,7 @@ class TokenChanges:
     def renamed(self) -> set[str]:
         """The reserved tokens whose ids new tokens have taken."""
         taken = {self._own_ids[token] for token in self.new}
-        return {token for token in self._gone if self._base_ids[token] in taken and _is_reserved(token)}
+        return {token for token in self._gone if self._base_ids[token] in taken and is_reserved(token)}
 
     @cached_property
     def lost(self) -> list[str]:
@@ -86,12 +87,7 @@ class TokenChanges:
         """Whether it is another vocabulary, and not the base's with its ids shifted."""
         if self.shares_vocabulary:
             return False
-        inherited, own = _learnt_tokens(self._base), _learnt_tokens(self._own)
-        shared = inherited & own
-        in_place = sum(self._own_ids[token] == self._base_ids[token] for token in shared)
-        if in_place >= _SHARE_OF_IDS * min(len(inherited), len(own)):
-            return False
-        return len(shared) < max(_SHARE_OF_THE_BASE * len(inherited), _SHARE_OF_ITS_OWN * len(own))
+        return is_another_vocabulary(_learnt_ids(self._own), _learnt_ids(self._base))
 
     @property
     def kept_count(self) -> tuple[int, int]:
@@ -127,12 +123,25 @@ def all_ids(file: TokenizerFile) -> dict[str, int]:
     return (file.vocabulary.ids if file.vocabulary else {}) | file.added_ids
 
 
-def _learnt_tokens(file: TokenizerFile) -> set[str]:
+def is_another_vocabulary(own: Mapping[str, int], inherited: Mapping[str, int]) -> bool:
+    """Each has the ids of a side's `learnt_tokens`."""
+    shared = inherited.keys() & own.keys()
+    in_place = sum(own[token] == inherited[token] for token in shared)
+    if in_place >= _SHARE_OF_IDS * min(len(inherited), len(own)):
+        return False
+    return len(shared) < max(_SHARE_OF_THE_BASE * len(inherited), _SHARE_OF_ITS_OWN * len(own))
+
+
+def learnt_tokens(entries: Collection[str]) -> set[str]:
     """Single characters and bytes count only alone, since unrelated vocabularies begin with the same."""
-    entries = all_ids(file).keys() - file.added_ids.keys()
-    return {token for token in entries if len(token) > 1 and not _BYTE.fullmatch(token)} or entries
+    return {token for token in entries if len(token) > 1 and not _BYTE.fullmatch(token)} or set(entries)
 
 
-def _is_reserved(token: str) -> bool:
-    looks_like_one = _MARKER.fullmatch(token) or token.startswith("madeupword")
+def _learnt_ids(file: TokenizerFile) -> dict[str, int]:
+    ids = all_ids(file)
+    return {token: ids[token] for token in learnt_tokens(ids.keys() - file.added_ids.keys())}
+
+
+def is_reserved(token: str) -> bool:
+    looks_like_one = MARKER.fullmatch(token) or token.startswith("madeupword")
     return bool(looks_like_one and _SPARE.search(token)) and not _BYTE.fullmatch(token)

@@ -27,10 +27,15 @@ def proved(evidence: Evidence[FolderPair], aspect: Aspect) -> list[tuple[FilePai
     if files is None or aspect not in contrast.proofs:
         return []
     proof = contrast.proofs[aspect]
-    start = _start_of_difference(proof)
-    base, own = _shown(proof.base, start), _shown(proof.own, start)
+    base, own = both_outputs(proof)
     outcome = _OUTCOMES[proof.output].format(base)
     return [(files, proof, f"In {contrast.release}, {_text(proof)} {outcome} in the base and {own} here.")]
+
+
+def both_outputs(proof: Proof) -> tuple[str, str]:
+    """Return the base's, and the derivative's."""
+    start = _start_of_difference(proof)
+    return _shown(proof.base, start), _shown(proof.own, start)
 
 
 def is_cleared(evidence: Evidence[FolderPair], aspect: Aspect) -> bool:
