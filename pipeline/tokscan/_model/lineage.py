@@ -1,7 +1,7 @@
 """How a derivative's tokenizer stands to that of its base model."""
 
 from collections.abc import Mapping, Sequence
-from types import Mapping, SequenceProxyType
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -32,6 +32,12 @@ Shown = Literal["ids", "ids in a batch", "type_ids", "count", "decoded", "plain_
 
 Gap = Literal["merges", "special-ids", "chat", "ids"]
 """A part of a conversion that was not compared with its source."""
+_GAPS: dict[Gap, str] = {
+    "merges": "merges or scores",
+    "special-ids": "special ids",
+    "chat": "rendered chat",
+    "ids": "ids in llama.cpp",
+}
 TextKind = Literal["plain", "other scripts", "odd"]
 """`plain` is everyday text in Latin letters, and a rendered chat."""
 
@@ -110,3 +116,8 @@ class Kinship(Struct, frozen=True):
     gaps: tuple[Gap, ...] = ()
     builds: tuple[str, ...] | None = None
     """The keys of the builds of llama.cpp that were at hand. None where they have nothing to add."""
+
+
+def not_compared(gaps: Sequence[Gap]) -> str:
+    """Return a sentence, or nothing if there are no gaps."""
+    return f"Not compared: {', '.join(_GAPS[gap] for gap in gaps)}." if gaps else ""
