@@ -42,10 +42,16 @@ WITH profiles AS MATERIALIZED (
     FROM (SELECT DISTINCT library FROM versions WHERE 'file' IN kinds_read(library)) LEFT JOIN groups USING (library)
     GROUP BY library
     UNION ALL
-    -- Every repo with a tokenizer.json is a case for a reader of folders too, whether or not it was tried there.
-    FROM
-        (SELECT DISTINCT library FROM versions WHERE 'file' NOT IN kinds_read(library)),
-        (SELECT sum(repos), sum(downloads) FROM (SELECT DISTINCT group_id, repos, downloads FROM members))
+    -- Every repo with a tokenizer.json is a case for the other readers of that file, whether or not it was tried.
+    SELECT library, sum(repos), sum(downloads)
+    FROM (
+        SELECT DISTINCT reader.library, group_id, repos, downloads
+        FROM (SELECT DISTINCT library FROM versions WHERE 'file' NOT IN kinds_read(library)) AS reader
+        LEFT JOIN members ON members.library IN (
+            reader.library, if(kinds_read(reader.library) = ['gguf'], NULL, reference_library())
+        )
+    )
+    GROUP BY library
 )
 SELECT
     library, version,

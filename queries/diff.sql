@@ -5,18 +5,33 @@
 --
 -- $baseline (required): The version to compare with.
 -- $candidate (required): The version under test.
--- $library (default tokenizers): The library of both.
+-- $library (default tokenizers): The library of the baseline, and of the candidate too.
+-- $candidate_library (optional): The library of the candidate, where that is another one.
 -- $accepted (optional): Accepted causes, with commas between. `a` also accepts `a.b`.
 -- $corpus (optional): The key of a --texts file. `samples` then lists the positions of those that change.
 -- $same (default false): true also lists the files that behave the `same`.
 
-WITH sides AS MATERIALIZED (
-    SELECT content, side.version = $candidate AS is_candidate, result.* EXCLUDE (content, library, details, text)
-    FROM content_results AS result JOIN versions AS side USING (library, runtime)
-    WHERE library = $library AND side.version IN ($baseline, $candidate)
+WITH compared AS (
+    SELECT library, version, runtime, (library, version) <> ($library, $baseline) AS is_candidate
+    FROM versions
+    WHERE (library, version) IN (($library, $baseline), (coalesce($candidate_library, $library), $candidate))
+), yardsticks AS (
+    -- Beside another reader of the same file, the Rust library runs without truncation and padding.
+    SELECT yardstick.* REPLACE ('default' AS variant, coalesce(of_file.cause, 'unexplained-failure') AS cause)
+    FROM stored.results AS yardstick
+    JOIN (SELECT DISTINCT content, sha256 FROM attachments WHERE kind = 'configured') USING (content)
+    LEFT JOIN content_results AS of_file
+        ON (of_file.content, of_file.library, of_file.version) = (sha256, yardstick.library, yardstick.version)
+    WHERE yardstick.variant = 'uncut' AND $candidate_library <> $library
+), sides AS MATERIALIZED (
+    SELECT
+        content, is_candidate, library, result.version, variant,
+        status, error, cause, conclusive, probe_set, texts_passed
+    FROM (FROM content_results UNION ALL BY NAME SELECT * EXCLUDE (details) FROM yardsticks) AS result
+    JOIN compared USING (library, runtime)
 ), pairs AS MATERIALIZED (
     SELECT
-        content, variant, old.version AS old_version, new.version AS new_version,
+        content, variant, (old.library, old.version) AS old_side, (new.library, new.version) AS new_side,
         CASE
             WHEN NOT (old.conclusive AND new.conclusive) THEN 'untested'
             WHEN new.status <> 'ok' AND old.status = 'ok' THEN 'regressed'
@@ -47,15 +62,15 @@ WITH sides AS MATERIALIZED (
             AS detail
     FROM pairs
     JOIN content_divergences AS found
-        ON (found.content, found.variant, other_variant) = (pairs.content, pairs.variant, pairs.variant)
-        AND least(version, other_version) = least(old_version, new_version)
-        AND greatest(version, other_version) = greatest(old_version, new_version)
-    WHERE library = $library AND other_library = $library AND pairs.change <> 'untested'
+        ON (found.content, found.variant) = (pairs.content, pairs.variant)
+        AND least((library, version), (other_library, other_version)) = least(old_side, new_side)
+        AND greatest((library, version), (other_library, other_version)) = greatest(old_side, new_side)
+    WHERE other_variant IN (pairs.variant, 'uncut') AND pairs.change <> 'untested'
         AND (everyday(rare, kind) OR pairs.change = 'same')
 ), digests AS (
-    SELECT content, version, digests
-    FROM content_corpus_results
-    WHERE library = $library AND corpus = $corpus AND version IN ($baseline, $candidate)
+    SELECT content, is_candidate, digests
+    FROM content_corpus_results JOIN compared USING (library, version)
+    WHERE corpus = $corpus
 ), texts AS MATERIALIZED (
     SELECT DISTINCT ON (content)
         content, variant,
@@ -80,8 +95,8 @@ WITH sides AS MATERIALIZED (
         if(cause IN ('texts-not-scanned', 'texts-not-finished', 'random-output'), NULL, differing) AS samples
     FROM pairs
     JOIN contents USING (content)
-    LEFT JOIN (FROM digests WHERE version = $baseline) AS old USING (content)
-    LEFT JOIN (FROM digests WHERE version = $candidate) AS new USING (content)
+    LEFT JOIN (FROM digests WHERE NOT is_candidate) AS old USING (content)
+    LEFT JOIN (FROM digests WHERE is_candidate) AS new USING (content)
     WHERE $corpus IS NOT NULL AND pairs.change <> 'untested' AND variant <> 'slow'
 ), trips AS (
     SELECT
@@ -129,11 +144,7 @@ WITH sides AS MATERIALIZED (
     LEFT JOIN gravest USING (content)
     LEFT JOIN (SELECT content, samples FROM texts) USING (content)
 ), asked AS (
-    SELECT repo_id, path, downloads, sha256 AS content, status, error FROM files WHERE 'file' IN kinds_read($library)
-    UNION ALL
-    SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos WHERE 'file' IN kinds_read($library)
-    UNION ALL
-    FROM stored.folder_cases WHERE 'file' NOT IN kinds_read($library)
+    FROM stored.cases_of(stored.kinds_compared($library, coalesce($candidate_library, $library)))
 )
 SELECT
     repo_id, path, downloads,

@@ -32,12 +32,13 @@ def with_findings(file: CheckedFile, findings: Sequence[Finding], data: bytes, l
 
 
 def with_runs(file: CheckedFile, examination: Examination, corpus: Corpus | None) -> CheckedFile:
+    results = tuple(result for result in examination.results if not result.is_yardstick)
     texts = tuple(_text_results(examination, corpus)) if corpus else ()
     return replace(
         file,
-        results=file.results + examination.results,
+        results=file.results + results,
         divergences=file.divergences + examination.divergences,
-        details=msgspec.json.decode(examination.details or "null"),
+        details=msgspec.json.decode(examination.details or "null") or file.details,
         texts=file.texts + texts,
         unsettled=file.unsettled or examination.unsettled,
     )

@@ -48,7 +48,7 @@ class RepoCheck:
             self._contents = {}
             for unit in units:
                 self._check(unit)
-            self._compare_with_base(units[-1])
+            self._compare_with_base([unit for unit in units if unit.kind is not UnitKind.CONFIGURED][-1])
             files = sorted(self._files.values(), key=lambda file: file.problem is not None)
             checked += with_scope(files, units[0].folder, round_trip=self._lab.round_trip)
         return checked
@@ -56,6 +56,8 @@ class RepoCheck:
     def _units(self) -> list[Unit]:
         kinds = [UnitKind.FILE, UnitKind.CONFIGS, UnitKind.GGUF]
         named = self._snapshot.named
+        if self._lab.reading(UnitKind.CONFIGURED).runtimes:
+            kinds.append(UnitKind.CONFIGURED)
         if self._lab.reading(UnitKind.FOLDER).runtimes:
             kinds.append(UnitKind.FOLDER)
             if named is not None and kind_of(named) is None:
@@ -76,7 +78,7 @@ class RepoCheck:
         if unit.kind.is_folder:
             self._files[host] = replace(self._files[host], sp_model=sp_model_advice(examination))
         self._spread(examination.findings, host, unit.paths)
-        if examination.interruption:
+        if examination.interruption and unit.kind is not UnitKind.CONFIGURED:
             self._leave_untested(unit.paths)
 
     def _compare_with_base(self, unit: Unit) -> None:
@@ -147,7 +149,7 @@ class RepoCheck:
             by_path.get(path, by_path[host]).append(finding)
         for path, own in by_path.items():
             file = with_findings(self._files[path], own, self._contents[path], self._lab)
-            if kind_of(path) != "tokenizer":
+            if not file.is_tokenizer:
                 file = replace(file, verdict=judge_other(file.results, file.findings))
             self._files[path] = file
 

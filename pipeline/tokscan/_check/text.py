@@ -119,7 +119,7 @@ def _error_text(error: str, previous: str) -> str:
 
 
 def _name(runtime: RuntimeId) -> str:
-    variant = "" if runtime.variant == "default" else f" {runtime.variant}"
+    variant = "" if runtime.variant in ("default", "uncut") else f" {runtime.variant}"
     return printable(f"{runtime.library} {runtime.version}{variant}")
 
 

@@ -59,8 +59,9 @@ def command(
     """Show what changes between two versions, grouped by cause.
 
     It reads the store, so scan with both first. A version is a release, a series such as 0.22.x, latest, a
-    build's LABEL, or LABEL=SOURCE, perhaps after READER@. Exits 1 if --fail-on finds something, and
-    otherwise 3 if nothing could be compared or too much is untested.
+    build's LABEL, or LABEL=SOURCE, perhaps after READER@. The two may be of two readers, as in `diff 0.23.3
+    tokenizers.js@0.2.0`. Exits 1 if --fail-on finds something, and otherwise 3 if nothing could be compared
+    or too much is untested.
     """
     from tokscan._diff import Gate, compare, read_accepted
 

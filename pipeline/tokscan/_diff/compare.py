@@ -3,19 +3,20 @@
 import logging
 import os
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from tokscan._corpus import read_corpus
 from tokscan._diff.groups import Count, Group, as_comment, as_text, statement, summarise
-from tokscan._diff.versions import find_pair, scan_command
+from tokscan._diff.versions import NamedVersion, arguments_for, find_pair, scan_command
 from tokscan._errors import InputError
 from tokscan._model.records import Corpus
 from tokscan._readers import reader_named
 from tokscan._render.commands import target_of
+from tokscan._rules.leftover.unexplained import unicode_tables
 from tokscan._store import Selection, connect
 from tokscan._store.capabilities import CapabilityChange, capability_change
 from tokscan._store.narrowing import narrow
@@ -42,18 +43,24 @@ class Diff:
     """The number of samples in the user's text."""
     texts: str | None
     """How a command names that text's file."""
-    capabilities: CapabilityChange
-    round_trips: list[Row]
-    """For each of the two as saver and as reader, how many distinct files fail or get other ids."""
     _connection: Connection = field(repr=False)
     _listed: TableName = field(repr=False)
+    capabilities: CapabilityChange | None = None
+    round_trips: Sequence[Row] = ()
+    """For each of the two as saver and as reader, how many distinct files fail or get other ids."""
+
+    @property
+    def spans_readers(self) -> bool:
+        return self.baseline.library != self.candidate.library
 
     @property
     def scope(self) -> str:
         """Say what was compared, and which flags would add to that."""
         compared = "ids, type ids and decoded text of the probe texts"
+        if self.spans_readers:
+            compared += ", without truncation and padding"
         left = [] if self.lines else ["your own text (--texts, on scan and diff)"]
-        if reader_named(self.baseline.library).saves and not self.round_trips:
+        if reader_named(self.baseline.library).saves and not (self.round_trips or self.spans_readers):
             left.append("saving (scan --round-trip)")
         return f"Scope: {compared}. Not examined: {', '.join(left)}." if left else f"Scope: {compared}."
 
@@ -72,11 +79,19 @@ class Diff:
         """Short enough for a pull request comment."""
         return as_comment("diff.md", diff=self, changes=CHANGES)
 
+    @staticmethod
+    def where_only(group: Group) -> str:
+        """Say where files that count as the same still differ."""
+        if group.cause.id == "offsets":
+            return "in offsets"
+        if group.cause.id == unicode_tables.id:
+            return "on rare Unicode text"
+        return f"on rare input ({group.cause.id})"
+
     def reproduction(self, group: Group) -> str:
         """Return the command that shows this cause on its most downloaded model."""
         target = target_of(group.examples[0]["repo_id"], group.examples[0]["path"])
-        versions = [self.baseline.argument, self.candidate.argument]
-        words = ["tokscan", "check", target, *reader_named(self.baseline.library).arguments(versions)]
+        words = ["tokscan", "check", target, *arguments_for(_named([self.baseline, self.candidate]))]
         if group.cause.id.startswith("texts-"):
             words += ["--texts", self.texts or ""]
         if group.cause.id.startswith("round-trip-"):
@@ -106,6 +121,7 @@ def compare(
     sides = {"library": old.library, "baseline": old.version, "candidate": new.version}
     arguments = {
         **sides,
+        "candidate_library": new.library,
         "accepted": ",".join(accepted) or None,
         "corpus": corpus and corpus.sha256,
         "same": True,
@@ -116,7 +132,7 @@ def compare(
     discard(connection, compared)
     totals, groups = summarise(connection, listed)
     counts = {change: totals.get(change, Count()) for change in (*CHANGES, "same")}
-    return Diff(
+    diff = Diff(
         baseline=old,
         candidate=new,
         totals=counts,
@@ -124,11 +140,20 @@ def compare(
         groups=groups,
         lines=len(corpus.lines) if corpus else None,
         texts=_shown_path(texts, public) if texts else None,
-        capabilities=capability_change(connection, old.library, old.version, new.version),
-        round_trips=fetch(connection, statement("round_trips"), {"listed": listed, **sides}),
         _connection=connection,
         _listed=listed,
     )
+    if diff.spans_readers:
+        return diff
+    return replace(
+        diff,
+        capabilities=capability_change(connection, old.library, old.version, new.version),
+        round_trips=fetch(connection, statement("round_trips"), {"listed": listed, **sides}),
+    )
+
+
+def _named(versions: Iterable[StoredVersion]) -> list[NamedVersion]:
+    return [(reader_named(each.library), each.argument) for each in versions]
 
 
 def _shown_path(path: str | Path, public: bool) -> str:
@@ -139,8 +164,10 @@ def _stored_corpus(connection: Connection, store: Path, texts: str | Path, *pair
     corpus = read_corpus(texts)
     query = "SELECT DISTINCT library, version FROM content_corpus_results WHERE corpus = ?"
     ran = connection.execute(query, [corpus.sha256]).fetchall()
-    lacking = [each.argument for each in pair if (each.library, each.version) not in ran]
+    lacking = [each for each in pair if (each.library, each.version) not in ran]
     if lacking:
-        scan = scan_command(store, reader_named(pair[0].library), lacking, "--texts", str(texts))
+        # A reader is held against those versions of another that run in the same scan.
+        needed = lacking if pair[0].library == pair[1].library else pair
+        scan = scan_command(store, _named(needed), "--texts", str(texts))
         raise InputError(f"The store has no results for the text in {texts}. Add them with: {scan}")
     return corpus

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokscan._errors import InputError
+from tokscan._model.unit import UnitKind
 from tokscan._model.versions import Build, Newest
 from tokscan._readers import READERS, REFERENCE, reader_named, split_reader
 from tokscan._readers.reader import Reader
@@ -16,46 +17,72 @@ from tokscan._store.versions import StoredVersion, StoredVersions
 
 log = logging.getLogger(__name__)
 
+NamedVersion = tuple[Reader, str]
+
 
 def find_pair(
     connection: Connection, store: Path, sides: tuple[str, str], library: str | None
 ) -> tuple[StoredVersion, StoredVersion]:
     stored = StoredVersions(connection)
-    reader = reader_named(library) if library else _reader_of(sides, stored)
-    names = [_without_reader(side, reader) for side in sides]
-    baseline = _find(stored, reader, names[0])
-    candidate = _find(stored, reader, names[1])
+    readers = (reader_named(library),) * 2 if library else _readers_of(sides, stored)
+    names = list(map(_without_reader, sides, readers))
+    baseline, candidate = (_find(stored, reader, name) for reader, name in zip(readers, names, strict=True))
     if baseline is None or candidate is None:
-        lacking = [name for name, found in zip(names, (baseline, candidate), strict=True) if found is None]
-        raise _not_scanned(store, reader, lacking, stored)
+        wanted = zip(readers, names, (baseline, candidate), strict=True)
+        raise _not_scanned(store, [(reader, name) for reader, name, found in wanted if found is None], stored)
     if baseline == candidate:
-        raise InputError(f"Both versions are {reader.name} {baseline.version}. Name two different ones.")
-    if baseline.runtime == candidate.runtime:
+        raise InputError(f"Both versions are {baseline.library} {baseline.version}. Name two different ones.")
+    if (baseline.library, baseline.runtime) == (candidate.library, candidate.runtime):
         log.warning(
             "%s and %s are the same build, so nothing can differ.", baseline.version, candidate.version
         )
     return baseline, candidate
 
 
-def scan_command(store: Path, reader: Reader, versions: Sequence[str], *more: str) -> str:
+def arguments_for(versions: Sequence[NamedVersion]) -> list[str]:
+    """Return the words that ask a command for these versions."""
+    words = []
+    for reader in READERS:
+        own = [name for owner, name in versions if owner is reader]
+        if own:
+            words += reader.arguments(own)
+    return words
+
+
+def scan_command(store: Path, versions: Sequence[NamedVersion], *more: str) -> str:
     """Return the scan that runs these versions on every repo in the store."""
     where = [] if store == Path(DEFAULT_STORE) else ["--store", str(store)]
-    return shlex.join(["tokscan", "scan", *where, "--where", "true", *reader.arguments(versions), *more])
+    return shlex.join(["tokscan", "scan", *where, "--where", "true", *arguments_for(versions), *more])
 
 
-def _reader_of(sides: tuple[str, str], stored: StoredVersions) -> Reader:
+def _readers_of(sides: tuple[str, str], stored: StoredVersions) -> tuple[Reader, ...]:
     clues = [stored.possible_readers(side) for side in sides]
     clues = [readers for readers in clues if readers]
     if not clues:
-        return REFERENCE
+        return REFERENCE, REFERENCE
     common = [reader for reader in READERS if all(reader in readers for readers in clues)]
     if not common:
-        named = redact(" and ".join(sides))
-        raise InputError(f"{named} are releases of different libraries. Name two of one.")
+        one, other = (readers[0] for readers in clues)
+        _require_common_ground(one, other, sides)
+        return one, other
     # A release number without a prefix is first of all that of a reader with its own flag.
     if len([reader for reader in common if reader.flag]) > 1:
         raise InputError("Both libraries have a build of that name in the store. Choose one with --library.")
-    return common[0]
+    return common[0], common[0]
+
+
+def _require_common_ground(one: Reader, other: Reader, sides: tuple[str, str]) -> None:
+    """Two readers can be compared where a scan gives them the same unit."""
+    if REFERENCE in (one, other):
+        kinds = {*one.kinds, *other.kinds} & {UnitKind.CONFIGURED}
+    else:
+        kinds = set(one.kinds) & set(other.kinds)
+    if not kinds:
+        raise InputError(
+            f"{redact(' and '.join(sides))} are releases of different libraries, which read different files. "
+            "Name two of one. `tokscan query divergences` shows where transformers departs from "
+            "tokenizer.json, and `tokscan query lineage` where a GGUF file departs from its source."
+        )
 
 
 def _without_reader(side: str, reader: Reader) -> str:
@@ -72,7 +99,10 @@ def _find(stored: StoredVersions, reader: Reader, name: str) -> StoredVersion | 
     return found
 
 
-def _not_scanned(store: Path, reader: Reader, names: list[str], stored: StoredVersions) -> InputError:
+def _not_scanned(store: Path, lacking: Sequence[NamedVersion], stored: StoredVersions) -> InputError:
+    """It describes what the first reader lacks, and its command adds all."""
+    reader = lacking[0][0]
+    names = [name for owner, name in lacking if owner is reader]
     described = []
     bare_labels = []
     for text in names:
@@ -86,4 +116,5 @@ def _not_scanned(store: Path, reader: Reader, names: list[str], stored: StoredVe
     if bare_labels:
         example = f"{bare_labels[0]}=../{reader.name}"
         return InputError(f"{problem} Scan with a build by giving its label and its source, as in {example}.")
-    return InputError(f"{problem} Add them with: {scan_command(store, reader, list(map(redact, names)))}")
+    scan = scan_command(store, [(owner, redact(name)) for owner, name in lacking])
+    return InputError(f"{problem} Add them with: {scan}")

@@ -1,7 +1,6 @@
 """The line from a unit to its findings: parse, probe, compare, explain."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations, product
 from typing import Any
 
 import msgspec
@@ -9,24 +8,26 @@ from msgspec.structs import replace
 
 from tokscan._errors import TokscanError
 from tokscan._examine.chats import judge_chat
+from tokscan._examine.comparing import compare
+from tokscan._examine.configured.examination import examine_configured
 from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
 from tokscan._examine.offers import offers
 from tokscan._examine.pair.examination import examine_pair
 from tokscan._examine.unfinished import keep_what_is_known
+from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.parsed import ParsedUnit, parse_unit
 from tokscan._formats.tokenizer.components import describe
 from tokscan._formats.tokenizer.file import TokenizerFile
-from tokscan._model.comparison import Comparison, measure
 from tokscan._model.evidence import Evidence
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.probe import Probe
 from tokscan._model.records import Examination, Result
 from tokscan._model.unit import Unit, UnitKind
 from tokscan._readers import READERS, REFERENCE, oldest_first
-from tokscan._readers.probe_set import PROBE_SET, probes_for
+from tokscan._readers.probe_set import probes_for
 from tokscan._readers.probing import probe_files
 from tokscan._rules.engine.claims import Claim
 from tokscan._rules.engine.findings import (
@@ -92,11 +93,14 @@ def _examine(
     """`hand_over` takes the results out of the analyst, in case the rules are the end of it."""
     lab = whole_lab.reading(unit.kind)
     parsed = parse_unit(unit, contents)
+    if isinstance(parsed, ConfiguredFile):
+        return examine_configured(parsed, lab, earlier, chosen, hand_over)
     probes = chosen or _probes(parsed, lab, earlier)
     results = lab.probe(parsed, probes, earlier.results)
     hand_over(results)
     trips = lab.run_round_trips(parsed, results, probes, earlier.round_trips)
-    evidence = Evidence(parsed, results, _compare(parsed, results, probes, earlier), round_trips=trips)
+    comparisons = compare(parsed, results, probes, earlier)
+    evidence: Evidence[ParsedUnit] = Evidence(parsed, results, comparisons, round_trips=trips)
     chat = judge_chat(evidence, whole_lab)
     assessment = _explain(evidence, chat.claims, probes, lab, earlier)
     return replace(
@@ -115,36 +119,6 @@ def _probes(parsed: ParsedUnit, lab: Lab, earlier: Examination) -> list[Probe]:
     if lab.runtimes or earlier.results:
         return probes_for(parsed)
     return []
-
-
-def _compare(
-    parsed: ParsedUnit, results: Sequence[Result], probes: Sequence[Probe], earlier: Examination
-) -> tuple[Comparison, ...]:
-    """Compare each reader's versions with each other, and with those of the reference reader."""
-    answering = [result for result in results if result.gives_ids]
-    current = [result for result in answering if result.probe_set == PROBE_SET]
-    comparisons = _kept_comparisons(answering, earlier)
-    reference = [result for result in current if result.library == REFERENCE.name]
-    for reader in READERS:
-        own = [result for result in current if result.library == reader.name]
-        if own:
-            comparisons += reader.compare(parsed, own, probes)
-        if own and reader is not REFERENCE:
-            comparisons += measure(product(reference, own), probes, parsed.random_outputs)
-    return tuple(comparisons)
-
-
-def _kept_comparisons(results: Sequence[Result], earlier: Examination) -> list[Comparison]:
-    """Outputs of an older probe set answer other texts, so what was found with them stands.
-
-    That holds beside a release that has been probed anew too, but a label may now mean another build.
-    """
-    kept = []
-    for before, after in combinations(results, 2):
-        renewed = [result for result in (before, after) if result.probe_set == PROBE_SET]
-        if len(renewed) < 2 and all(result.published for result in renewed):
-            kept.append(Comparison.recorded(earlier, before, after))
-    return kept
 
 
 def _explain(

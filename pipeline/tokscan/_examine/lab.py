@@ -118,7 +118,11 @@ def open_lab(
 
 
 def runtimes_reading(kind: UnitKind, runtimes: Sequence[Runtime]) -> list[Runtime]:
-    return [runtime for runtime in runtimes if kind in reader_named(runtime.library).kinds]
+    reading = [runtime for runtime in runtimes if kind in reader_named(runtime.library).kinds]
+    if reading and kind is UnitKind.CONFIGURED:
+        yardsticks = [runtime for runtime in runtimes if runtime.library == REFERENCE.name]
+        return yardsticks + reading
+    return reading
 
 
 def _never_loaded(runtime: Runtime, corpus: Corpus) -> CorpusResult:

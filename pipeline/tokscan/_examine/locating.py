@@ -2,7 +2,8 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import msgspec
@@ -25,6 +26,12 @@ from tokscan._runtimes.prober import Prober
 Root = dict[str, Any]
 
 _NEUTRAL_MODEL = {"type": "BPE", "vocab": {}, "merges": []}
+_NO_FILES: Mapping[str, bytes] = MappingProxyType({})
+# tokenizers.js needs these keys even without a value, which to the Rust library is the same as none.
+_BLANKS: Root = {
+    "added_tokens": [],
+    **dict.fromkeys(("normalizer", "pre_tokenizer", "post_processor", "decoder")),
+}
 _MAX_QUESTIONS = 48
 # Each hang costs twice the timeout.
 _MAX_HANGS = 3
@@ -36,10 +43,11 @@ def locate(
     probes: Sequence[Probe],
     lab: Lab,
     earlier: Sequence[Finding],
+    beside: Mapping[str, bytes] = _NO_FILES,
 ) -> list[Culprit]:
     """Ask one release for all those that fail alike. Where none is at hand, keep what it said before.
 
-    Only a `tokenizer.json` can be taken apart in this way.
+    Only a `tokenizer.json` can be taken apart in this way. The files `beside` it stay as they are.
     """
     if not isinstance(file, TokenizerFile):
         return []
@@ -49,7 +57,7 @@ def locate(
             alike[result.library, _signature(result), blamed_member(result, file.document)].append(result)
     culprits = []
     for (_, _, blamed), results in alike.items():
-        pointers = _known_pointers(results, earlier) or _inquire(file, results, probes, lab)
+        pointers = _known_pointers(results, earlier) or _inquire(file, results, probes, lab, beside)
         if not pointers:
             pointers = [join(blamed)] if blamed else [""]
         culprits += [Culprit(pointer, tuple(results)) for pointer in pointers]
@@ -66,7 +74,13 @@ def _known_pointers(failures: Sequence[Result], earlier: Sequence[Finding]) -> l
     return list(pointers)
 
 
-def _inquire(file: TokenizerFile, failures: Sequence[Result], probes: Sequence[Probe], lab: Lab) -> list[str]:
+def _inquire(
+    file: TokenizerFile,
+    failures: Sequence[Result],
+    probes: Sequence[Probe],
+    lab: Lab,
+    beside: Mapping[str, bytes],
+) -> list[str]:
     """Ask the newest of the failing releases that is at hand."""
     if not file.document.complete or not file.root:
         return []
@@ -74,7 +88,8 @@ def _inquire(file: TokenizerFile, failures: Sequence[Result], probes: Sequence[P
     for failure in reversed(failures):
         runtime = at_hand.get((failure.library, failure.runtime))
         if runtime is not None:
-            return _Inquiry(failure, runtime, lab.prober, _texts_behind(failure, probes)).culprits(file.root)
+            texts = _texts_behind(failure, probes)
+            return _Inquiry(failure, runtime, lab.prober, texts, beside).culprits(file.root)
     return []
 
 
@@ -87,7 +102,15 @@ def _texts_behind(failure: Result, probes: Sequence[Probe]) -> list[Probe]:
 
 
 class _Inquiry:
-    def __init__(self, failure: Result, runtime: Runtime, prober: Prober, probes: list[Probe]) -> None:
+    def __init__(
+        self,
+        failure: Result,
+        runtime: Runtime,
+        prober: Prober,
+        probes: list[Probe],
+        beside: Mapping[str, bytes],
+    ) -> None:
+        self._beside = beside
         self._failure = failure
         self._runtime = runtime
         self._prober = prober
@@ -163,7 +186,7 @@ class _Inquiry:
         model = root.get("model")
         if not isinstance(model, dict):
             return "/model"
-        bare = {key: value for key, value in root.items() if key == "version"}
+        bare = _only(root, [key for key in root if key != "version"], [])
         for key, simpler in _without_each(model):
             if self._works({**bare, "model": simpler}):
                 return join("model", key)
@@ -182,7 +205,7 @@ class _Inquiry:
         if self._asked > _MAX_QUESTIONS or self._hangs >= _MAX_HANGS:
             self._gave_up = True
             return None
-        files = {TOKENIZER: msgspec.json.encode(root)}
+        files = {TOKENIZER: msgspec.json.encode(root), **self._beside}
         (result,) = probe_files(files, [self._runtime], self._probes, self._prober)
         require_settled([result], self._prober.limits)
         if result.status == "timeout":
@@ -206,6 +229,8 @@ def _only(root: Root, keys: list[str], kept: list[str]) -> Root:
             simpler[key] = value
         elif key in kept or key not in keys:
             simpler[key] = copy.deepcopy(value)
+        elif key in _BLANKS:
+            simpler[key] = _BLANKS[key]
     return simpler
 
 

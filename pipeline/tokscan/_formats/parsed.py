@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.pair.pair import FolderPair
@@ -9,13 +10,15 @@ from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._model.layout import name_of
 from tokscan._model.unit import Unit, UnitKind
 
-ParsedUnit = TokenizerFile | TokenizerFolder | GgufFile | FolderPair
+ParsedUnit = TokenizerFile | ConfiguredFile | TokenizerFolder | GgufFile | FolderPair
 
 
 def parse_unit(unit: Unit, contents: Sequence[bytes]) -> ParsedUnit:
     """`contents` holds the bytes of the unit's `paths`, and then those of its base's."""
     if unit.kind is UnitKind.FILE:
         return TokenizerFile(contents[0])
+    if unit.kind is UnitKind.CONFIGURED:
+        return ConfiguredFile(dict(zip(map(unit.name_of, unit.paths), contents, strict=True)))
     if unit.kind is UnitKind.GGUF:
         return GgufFile(contents[0])
     own = len(unit.paths)

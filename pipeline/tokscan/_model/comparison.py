@@ -152,7 +152,7 @@ def measure(
         outputs = (before.outputs, after.outputs)
         if outputs not in known:
             known[outputs] = _differences(before, after, probes)
-        rows = [_divergence(each, before, after) for each in known[outputs] if each.kind not in skipped]
+        rows = [divergence_of(each, before, after) for each in known[outputs] if each.kind not in skipped]
         comparisons.append(Comparison(before, after, tuple(rows)))
     return comparisons
 
@@ -170,7 +170,7 @@ def _differences(before: Result, after: Result, probes: Sequence[Probe]) -> list
     return first_differences(before.parsed_outputs(), after.parsed_outputs(), probes)
 
 
-def _divergence(difference: Difference, before: Result, after: Result) -> Divergence:
+def divergence_of(difference: Difference, before: Result, after: Result) -> Divergence:
     return Divergence(
         library=after.library,
         version=after.version,

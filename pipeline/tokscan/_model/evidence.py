@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from tokscan._model.comparison import Comparison
 from tokscan._model.lineage import Contrast
+from tokscan._model.parting import Parting
 from tokscan._model.records import Divergence, Result, RoundTrip
 
 Parsed = TypeVar("Parsed")
@@ -35,6 +36,9 @@ class Evidence(Generic[Parsed]):
     round_trips: tuple[RoundTrip, ...] = ()
     contrast: Contrast = field(default_factory=Contrast)
     """Empty for anything but a pair."""
+    yardsticks: tuple[Result, ...] = ()
+    partings: tuple[Parting, ...] = ()
+    """Both are empty for anything but a file with its config."""
 
     @cached_property
     def divergences(self) -> tuple[Divergence, ...]:
@@ -60,4 +64,6 @@ class Evidence(Generic[Parsed]):
             tuple(each for each in self.culprits if each.results[0].library == library),
             tuple(trip for trip in self.round_trips if trip.library == library),
             self.contrast,
+            self.yardsticks,
+            tuple(each for each in self.partings if each.result.library == library),
         )

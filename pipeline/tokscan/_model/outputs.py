@@ -41,14 +41,14 @@ def first_differences(
     for probe, old, new in zip(probes, before, after, strict=False):
         if old != new:
             found = rare if probe.rare else everyday
-            found.extend(_differences_on(probe, old, new))
+            found.extend(differences_on(probe, old, new))
     first: dict[OutputKind, Difference] = {}
     for difference in everyday + rare:
         first.setdefault(difference.kind, difference)
     return list(first.values())
 
 
-def _differences_on(probe: Probe, old: Output, new: Output) -> Iterator[Difference]:
+def differences_on(probe: Probe, old: Output, new: Output) -> Iterator[Difference]:
     for kind in FIELDS:
         field = _differing_field(kind, old, new)
         if field is None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
-Variant = Literal["default", "slow", "gguf"]
+Variant = Literal["default", "slow", "gguf", "uncut"]
 Status = Literal["ok", "error", "panic", "crash", "timeout"]
 Stage = Literal["load", "compile", "encode", "decode"]
 LimitKind = Literal["time", "memory"]
@@ -82,7 +82,7 @@ class Result(Struct, frozen=True, kw_only=True):
     conclusive: bool = True
     """False where the failure says nothing about the file, as when its size explains the limit hit."""
     details: str | None = None
-    """JSON: what `transformers` made of the files."""
+    """JSON: what `transformers` made of the files, or where another reader parts from the Rust library."""
     outputs: bytes = b""
     """JSON: the output for each probe text, empty where that raised. The store keeps each value once."""
     unsettled: bool = False
@@ -97,6 +97,11 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def works(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def is_yardstick(self) -> bool:
+        """Whether it is the Rust library without truncation and padding, as a measure for another reader."""
+        return self.variant == "uncut"
 
     @property
     def interruption(self) -> Interruption | None:

@@ -18,12 +18,16 @@ from tokscan._model.layout import (
     representative_gguf,
 )
 
+TOKENIZER_CONFIG = "tokenizer_config.json"
+
 
 class UnitKind(StrEnum):
     """The values are those of `kind` in the views."""
 
     FILE = "file"
     """One `tokenizer.json`."""
+    CONFIGURED = "configured"
+    """A `tokenizer.json`, with the `tokenizer_config.json` beside it if there is one."""
     CONFIGS = "configs"
     """A folder's JSON files and chat templates, and the vocabularies to hold `tokenizer.json` against."""
     FOLDER = "transformers"
@@ -36,6 +40,10 @@ class UnitKind(StrEnum):
     @property
     def is_folder(self) -> bool:
         return self in (UnitKind.CONFIGS, UnitKind.FOLDER)
+
+    @property
+    def is_one_file(self) -> bool:
+        return self in (UnitKind.FILE, UnitKind.GGUF)
 
 
 class UnitKey(NamedTuple):
@@ -74,7 +82,7 @@ class Unit(msgspec.Struct, frozen=True):
 
     def key(self, hashes: Mapping[str, str]) -> UnitKey:
         """`hashes` has a hash for each of `paths`. That of a single file is used as it is."""
-        if self.kind in (UnitKind.FILE, UnitKind.GGUF):
+        if self.kind.is_one_file:
             return UnitKey(self.kind, hashes[self.path])
         present = [name_of(path) for path in self.folder]
         read = {name_of(path): hashes[path] for path in self.paths}
@@ -97,7 +105,7 @@ def units_of(paths: Sequence[str], kinds: Collection[UnitKind], named: str | Non
         if named is None or named in folder.paths:
             units += _units_in(folder, kinds, named)
     if UnitKind.FILE in kinds and named is not None and kind_of(named) is None:
-        units.append(_under_another_name(named, found))
+        units += _of_the_file(_under_another_name(named, found), kinds)
     if UnitKind.GGUF in kinds:
         gguf = named or representative_gguf(paths)
         if gguf is not None and kind_of(gguf) == "gguf":
@@ -116,9 +124,19 @@ def _units_in(folder: Folder, kinds: Collection[UnitKind], named: str | None) ->
     # Naming a config file names its folder, and the tokenizer.json comes with that.
     file_is_meant = named is None or only_the_file or whole is not None
     if UnitKind.FILE in kinds and has_file and file_is_meant:
-        yield Unit(UnitKind.FILE, folder.anchor, (folder.anchor,), folder.paths)
+        yield from _of_the_file(Unit(UnitKind.FILE, folder.anchor, (folder.anchor,), folder.paths), kinds)
     if whole is not None and whole.paths:
         yield whole
+
+
+def _of_the_file(file: Unit, kinds: Collection[UnitKind]) -> list[Unit]:
+    return [file, configured(file)] if UnitKind.CONFIGURED in kinds else [file]
+
+
+def configured(file: Unit) -> Unit:
+    """Return a file's unit with its config. The rest of the folder is no part of it, nor of its key."""
+    config = [path for path in file.folder if name_of(path) == TOKENIZER_CONFIG]
+    return Unit(UnitKind.CONFIGURED, file.path, (file.path, *config))
 
 
 def _configs(folder: Folder, also: Collection[str] = ()) -> Unit:

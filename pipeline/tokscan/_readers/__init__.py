@@ -9,9 +9,10 @@ from tokscan._model.runtime import Runtime
 from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.reader import Reader
 from tokscan._readers.tokenizers import TOKENIZERS
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._readers.transformers import TRANSFORMERS
 
-READERS: tuple[Reader, ...] = (TOKENIZERS, TRANSFORMERS, LLAMA_CPP)
+READERS: tuple[Reader, ...] = (TOKENIZERS, TRANSFORMERS, TOKENIZERS_JS, LLAMA_CPP)
 REFERENCE = TOKENIZERS
 """Verdicts are about this one, and other readers of the same file are compared with it."""
 

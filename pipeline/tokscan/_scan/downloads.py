@@ -65,7 +65,8 @@ class Downloads:
             self._under_way.pop(key).set()
         self._note(key, status="ok", sha256=fetched.download.sha256, size=fetched.download.size)
         self._plan.downloaded.add(key)
-        if UnitKind.CONFIGS in self._goal.layers or unit.kind is UnitKind.PAIR:
+        is_needed_again = not {UnitKind.CONFIGS, UnitKind.CONFIGURED}.isdisjoint(self._goal.layers)
+        if is_needed_again or unit.kind is UnitKind.PAIR:
             self._keep(key, fetched)
         return fetched
 

@@ -41,7 +41,7 @@ class Goal:
     def trips(self, kind: UnitKind) -> list[str]:
         savers = [each for each in self.runtimes_for(kind) if reader_named(each.library).saves]
         entries = []
-        for saver, reader in product(savers if self.round_trip else (), repeat=2):
+        for saver, reader in product(savers if self.round_trip and kind is UnitKind.FILE else (), repeat=2):
             if saver.library == reader.library:
                 entries.append(trip_entry(saver.library, saver.key, reader.key))
         return entries

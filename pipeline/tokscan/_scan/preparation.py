@@ -61,6 +61,8 @@ def _target(repo_id: str, root: str | None) -> Target:
 
 def _layers(options: ScanOptions, targets: list[Target], runtimes: Sequence[Runtime]) -> tuple[UnitKind, ...]:
     layers = []
+    if runtimes_reading(UnitKind.CONFIGURED, runtimes):
+        layers.append(UnitKind.CONFIGURED)
     if runtimes_reading(UnitKind.FOLDER, runtimes):
         layers += [UnitKind.CONFIGS, UnitKind.FOLDER]
     elif options.configs:

@@ -21,7 +21,7 @@ class Task(msgspec.Struct, frozen=True):
 
     def stored_key(self, sha256s: Sequence[str]) -> UnitKey:
         """Several files keep their claim. One file can have several ids, so it goes by its own hash."""
-        if self.unit.kind.is_folder or self.unit.kind is UnitKind.PAIR:
+        if not self.unit.kind.is_one_file:
             return self.claim
         return self.unit.key(dict(zip(self.unit.paths, sha256s, strict=True)))
 

@@ -222,5 +222,5 @@ def _attachments(row: RepoRow) -> Iterator[Attachment]:
     for task in tasks_of(row, row.layers):
         unit = task.unit
         if unit.kind is not UnitKind.FILE:
-            content = task.claim.digest if unit.kind.is_folder else None
+            content = None if unit.kind.is_one_file else task.claim.digest
             yield Attachment(unit.kind, unit.path, ids[unit.path], content)

@@ -26,7 +26,7 @@ _PARAMETER = re.compile(r"\$(?P<name>\w+) \((?:(?P<required>required)|optional|d
 _FORMAT = "Format: "
 # A mistyped value would otherwise give no rows, which reads as good news.
 _CHOICES = {
-    "library": tuple(reader.name for reader in READERS),
+    **dict.fromkeys(("library", "candidate_library"), tuple(reader.name for reader in READERS)),
     "severity": get_args(Severity),
     "verdict": get_args(Verdict),
     "change": ("broken", "fixed", "changed", "added", "removed"),
@@ -95,13 +95,14 @@ def run_query(connection: Connection, name: str, arguments: Arguments | None = N
     """Return the rows of a stock query, as a stream."""
     query = stock_query(name)
     values = query.bind(arguments or {})
-    library = values.get("library")
     for key in _VERSIONS:
+        library = values.get(f"{key}_library") or values.get("library")
         text = values.get(key)
         if text is not None:
             found = _stored_version(connection, text, library)
             values[key] = found.version if library else f"{found.library}@{found.version}"
-    if "baseline" in values and values["baseline"] == values["candidate"]:
+    is_one_library = values.get("candidate_library") in (None, values.get("library"))
+    if "baseline" in values and is_one_library and values["baseline"] == values["candidate"]:
         raise InputError(f"Both versions are {values['baseline']}. Name two different ones.")
     with sql_errors():
         for key, value in values.items():

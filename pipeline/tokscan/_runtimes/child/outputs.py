@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from typing import Callable
+from typing import Any, Callable
 
 # Longer output is cut and ends in a checksum of the whole: padding can make it any size.
 KEPT = 400
@@ -15,7 +15,7 @@ def checksum(value: object) -> int:
     return zlib.crc32(ascii(value).encode()) or 1
 
 
-def bounded(numbers: list[int]) -> list[int]:
+def bounded(numbers: list[Any]) -> list[Any]:
     """A negative last item is the checksum."""
     if len(numbers) <= KEPT:
         return numbers

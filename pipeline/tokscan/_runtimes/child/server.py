@@ -23,12 +23,13 @@ import struct
 import sys
 import time
 import types
-from typing import Any, Callable
+from typing import IO, Any, Callable
 
 STAGES = ("load", "compile", "encode", "decode")
 POSITION = struct.Struct("ii")
 MAX_ANSWER = 256 * 2**20
 MAX_STDERR = 2000
+NO_MEMORY = "memory allocation failed"
 # A probe on a busy machine is waited for up to this many times its limit.
 MAX_STRETCH = 5
 TICK_SECONDS = 0.1
@@ -39,14 +40,28 @@ CPU_GRACE_SECONDS = 5
 
 def main() -> None:
     site, script, scratch = sys.argv[1:]
-    # As an exception, a signal from outside would pass for the release's error.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    replies = os.fdopen(os.dup(1), "wb")
-    # Releases print to standard output, sometimes hundreds of megabytes.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    replies = take_standard_output()
     sys.path.insert(0, site)
     offer_outputs()
     probe = runpy.run_path(script)["probe"]
+    answer_orders(lambda order, request: serve(probe, order, request, replies.fileno()), replies, scratch)
+
+
+def take_standard_output() -> IO[bytes]:
+    """Return it for the replies. Releases print there, sometimes hundreds of megabytes."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return replies
+
+
+def answer_orders(
+    serve_one: Callable[[dict[str, Any], bytes], tuple[dict[str, Any], bytes]],
+    replies: IO[bytes],
+    scratch: str,
+) -> None:
+    """Say that the server is ready, and answer until its owner is gone. Then end the process."""
+    # As an exception, a signal from outside would pass for the release's error.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.dup2(1, 2)
     try:
         reply: dict[str, Any] = {}
@@ -58,7 +73,7 @@ def main() -> None:
             request = sys.stdin.buffer.readline()
             if not request:
                 raise SystemExit
-            reply, answer = serve(probe, json.loads(order), request, replies.fileno())
+            reply, answer = serve_one(json.loads(order), request)
     except (SystemExit, ConnectionError):
         # Input ends only when the owner is gone, which may have been by SIGKILL.
         shutil.rmtree(scratch, ignore_errors=True)
@@ -99,8 +114,9 @@ def serve(
     try:
         answer, stderr = collect(answer_out, stderr_out, clock)
     finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(child, signal.SIGKILL)
+        for process in family_of(child):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
         _, status, usage = os.wait4(child, 0)
         os.close(answer_out)
         os.close(stderr_out)
@@ -110,13 +126,17 @@ def serve(
     reply = {
         "timed_out": clock.timed_out or (used_its_cpu and not answer),
         "starved": clock.starved,
-        "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        "peak_memory": peak_bytes(usage),
         "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else None,
         "stage": STAGES[stage],
         "text": None if text < 0 else text,
         "stderr": stderr.decode(errors="replace"),
     }
     return reply, answer
+
+
+def peak_bytes(usage: resource.struct_rusage) -> int:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def confine(order: dict[str, Any]) -> None:
@@ -144,29 +164,39 @@ def attempt(probe: Callable[..., Any], folder: str, request: bytes, position: mm
         answer = probe(folder, json.loads(request), reach)
     except MemoryError:
         status = "crash"
-        message = "memory allocation failed"
+        message = NO_MEMORY
     except BaseException as error:  # A Rust panic is no Exception.
         answer = getattr(error, "answer", None)
         kind = type(error).__name__
         status = "panic" if kind == "PanicException" else "error"
-        message = str(error).replace(folder + os.sep, "").replace(folder, ".")[:1000] or kind
-        message = message.encode(errors="backslashreplace").decode()
-    return "".join(
-        json.dumps(line, separators=(",", ":")) + "\n" for line in (status, message, answer)
-    ).encode()
+        message = storable_error(str(error), folder) or kind
+    return three_lines(status, message, answer)
+
+
+def storable_error(message: str, folder: str) -> str:
+    message = message.replace(folder + os.sep, "").replace(folder, ".")[:1000]
+    return message.encode(errors="backslashreplace").decode()
+
+
+def three_lines(status: str, message: str | None, answer: object) -> bytes:
+    lines = (json.dumps(line, separators=(",", ":")) for line in (status, message, answer))
+    return "".join(line + "\n" for line in lines).encode()
 
 
 class ChildClock:
-    """Counts the time that a child runs, or sleeps of its own will. A stop or a wait for a core is lost."""
+    """Counts the time that a child runs, or sleeps of its own will. A stop or a wait for a core is lost.
 
-    def __init__(self, child: int, timeout: float) -> None:
+    A program that the child has started counts as a part of it.
+    """
+
+    def __init__(self, child: int, timeout: float, cpu_so_far: float = 0) -> None:
         self.timed_out = False
         self.starved = False
         self._child = child
         self._timeout = timeout
         self._started = time.monotonic()
         self._last_look = self._started
-        self._cpu = 0.0
+        self._cpu = cpu_so_far
         self._lost = 0.0
 
     def seconds_to_wait(self) -> float:
@@ -188,22 +218,34 @@ class ChildClock:
         interval = now - self._last_look
         self._last_look = now
         try:
-            is_asleep, cpu = read_state(self._child)
+            states = [read_state(process) for process in family_of(self._child)]
         except OSError:
             # Without /proc, all the time counts.
             return
+        is_asleep = all(asleep for asleep, _ in states)
+        cpu = sum(seconds for _, seconds in states)
         # A long interval means that this process was held up too, and did not see what the child did.
         slept = min(interval, 2 * TICK_SECONDS) if is_asleep else 0
         self._lost += interval - max(slept, cpu - self._cpu)
         self._cpu = cpu
 
 
+def family_of(process: int) -> list[int]:
+    """Return it and then its descendants, where the system lists them."""
+    family = [process]
+    with contextlib.suppress(OSError), open(f"/proc/{process}/task/{process}/children") as file:
+        for child in file.read().split():
+            family += family_of(int(child))
+    return family
+
+
 def read_state(process: int) -> tuple[bool, float]:
     """Return whether it sleeps, and its CPU seconds. proc_pid_stat(5) describes the fields."""
     with open(f"/proc/{process}/stat", "rb") as file:
         after_the_name = file.read().rpartition(b")")[2].split()
-    user_ticks, system_ticks = map(int, after_the_name[11:13])
-    return after_the_name[0] == b"S", (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+    # In user and in system mode: its own, and those of the children that it has waited for.
+    ticks = sum(map(int, after_the_name[11:15]))
+    return after_the_name[0] == b"S", ticks / os.sysconf("SC_CLK_TCK")
 
 
 def collect(answer: int, stderr: int, clock: ChildClock) -> tuple[bytes, bytes]:

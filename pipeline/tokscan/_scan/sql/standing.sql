@@ -16,5 +16,6 @@ SELECT
     END,
     count(*)
 FROM attachments SEMI JOIN query_table($scope) USING (repo_id) LEFT JOIN contents USING (content)
+WHERE attachments.kind <> 'configured'
 GROUP BY ALL
 ORDER BY count DESC, name

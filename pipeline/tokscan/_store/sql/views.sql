@@ -7,6 +7,13 @@ CREATE OR REPLACE MACRO everyday(rare, kind) AS NOT rare AND kind <> 'offsets';
 -- Whether `name` is this version, with or without `READER@` before it. Null if there is no name.
 CREATE OR REPLACE MACRO is_named(library, version, name) AS name::VARCHAR IN (version, library || '@' || version);
 
+-- The kinds of unit on which two readers, or two versions of one, can be compared.
+CREATE OR REPLACE MACRO stored.kinds_compared(one, other) AS CASE
+    WHEN one = reference_library() THEN kinds_read(other)
+    WHEN other = reference_library() THEN kinds_read(one)
+    ELSE list_intersect(kinds_read(one), kinds_read(other))
+END;
+
 CREATE OR REPLACE VIEW repos WITH (DEFER_BINDING) AS
 SELECT repo_id, source, revision, downloads, private, gated, base_model, last_modified, status, error, base_relation
 FROM stored.repos;
@@ -57,7 +64,9 @@ SELECT
     library, version, variant, status, stage, error, cause, conclusive, text,
     details::JSON AS details, runtime, probe_set, limit_hit, timeout, max_memory, texts_passed
 FROM stored.results
-SEMI JOIN stored.runtimes USING (library, version, runtime);
+SEMI JOIN stored.runtimes USING (library, version, runtime)
+-- Those are the Rust library as a yardstick for another reader. Its results are under the file itself.
+WHERE variant <> 'uncut';
 
 CREATE OR REPLACE VIEW content_components WITH (DEFER_BINDING) AS
 SELECT content, slot, type, pointer, options::JSON AS options
@@ -229,7 +238,7 @@ WITH tried AS (
     SELECT repo_id, path, downloads, content, coalesce(status, 'scanned') AS status, error
     FROM attachments
     LEFT JOIN (FROM repo_files WHERE status <> 'scanned') USING (repo_id, path, downloads)
-    WHERE attachments.kind <> 'configs'
+    WHERE attachments.kind NOT IN ('configs', 'configured')
 )
 FROM tried
 UNION ALL
@@ -240,6 +249,19 @@ FROM repo_files ANTI JOIN tried USING (repo_id, path)
 WHERE status <> 'scanned' AND (kind = 'gguf' OR repo_id NOT IN (SELECT repo_id FROM subjects))
 UNION ALL
 SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos;
+
+-- What a comparison on these kinds of unit is about. Without a path, it is a repo that could not be read.
+CREATE OR REPLACE MACRO stored.cases_of(kinds) AS TABLE
+SELECT repo_id, path, downloads, sha256 AS content, status, error FROM files WHERE 'file' IN kinds
+UNION ALL
+SELECT repo_id, path, downloads, content, status, error
+FROM files LEFT JOIN (SELECT repo_id, path, content FROM attachments WHERE kind = 'configured') USING (repo_id, path)
+WHERE 'configured' IN kinds
+UNION ALL
+SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos WHERE list_has_any(kinds, ['file', 'configured'])
+UNION ALL
+FROM stored.folder_cases
+WHERE 'transformers' IN kinds OR ('gguf' IN kinds AND coalesce(path ILIKE '%.gguf', true));
 
 -- Repos that hold the same contents form a group. Summing over distinct groups counts each repo once,
 -- at the cost of the distinct files and not of the Hub.
@@ -319,7 +341,7 @@ JOIN contents USING (content)
 JOIN (
     SELECT repo_id, list_filter(others, lambda entry: entry.path ILIKE '%.gguf')[1].path AS gguf FROM stored.repos
 ) USING (repo_id)
-WHERE attachments.kind <> 'gguf';
+WHERE attachments.kind IN ('configs', 'transformers');
 
 CREATE OR REPLACE VIEW gguf_files WITH (DEFER_BINDING) AS
 SELECT

@@ -1,0 +1,62 @@
+"""From a `tokenizer.json` and its config to findings about the reader that takes both.
+
+The Rust library runs too, as the yardstick. What it does with the file is the finding of another unit.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from tokscan._examine.comparing import kept_comparisons
+from tokscan._examine.configured.partings import compare_every_text, partings_of, ranked, traced
+from tokscan._examine.lab import Lab
+from tokscan._examine.locating import locate
+from tokscan._formats.configured import ConfiguredFile
+from tokscan._model.evidence import Evidence
+from tokscan._model.probe import Probe
+from tokscan._model.records import Divergence, Examination, Result
+from tokscan._readers.probe_set import probes_for
+from tokscan._rules.engine.findings import apply_rules, conclude, unexplained_failures
+from tokscan._rules.engine.partings import claim_partings, set_aside_disputes
+
+
+def examine_configured(
+    file: ConfiguredFile,
+    lab: Lab,
+    earlier: Examination,
+    chosen: Sequence[Probe] | None,
+    hand_over: Callable[[tuple[Result, ...]], None],
+) -> Examination:
+    probes = chosen or probes_for(file.tokenizer)
+    probed = lab.probe(file, probes, earlier.results)
+    hand_over(probed)
+    yardsticks = tuple(result for result in probed if result.is_yardstick)
+    own = tuple(traced(result, yardsticks, file, probes, lab) for result in probed if not result.is_yardstick)
+    in_order = ranked(probes, file)
+    comparisons = compare_every_text(own, yardsticks, in_order, file.random_outputs)
+    partings = tuple(chain(*(partings_of(result, yardsticks, in_order, comparisons) for result in own)))
+    kept = kept_comparisons([result for result in (*yardsticks, *own) if result.gives_ids], earlier)
+    evidence = Evidence(file, own, (*kept, *comparisons), partings=partings, yardsticks=yardsticks)
+    evidence, disputes = set_aside_disputes(evidence)
+
+    claims = apply_rules(evidence)
+    failures = unexplained_failures(evidence, claims)
+    culprits = locate(file.tokenizer, failures, probes, lab, earlier.findings, file.beside)
+    if culprits:
+        evidence = evidence.with_culprits(culprits)
+        claims = apply_rules(evidence)
+    assessment = conclude(evidence, [*claims, *claim_partings(evidence, claims)])
+    return Examination(
+        results=(*yardsticks, *assessment.results),
+        findings=assessment.findings,
+        divergences=_first_of_each_cause([*assessment.divergences, *disputes]),
+        corpus_results=lab.run_corpus(file, probed, earlier.corpus_results),
+        random=bool(file.random_outputs),
+    )
+
+
+def _first_of_each_cause(rows: Sequence[Divergence]) -> tuple[Divergence, ...]:
+    """With a row for each cause, accepting one of them in `diff` cannot hide another."""
+    first: dict[object, Divergence] = {}
+    for row in rows:
+        first.setdefault((row.id, row.other_id, row.kind, row.cause), row)
+    return tuple(first.values())

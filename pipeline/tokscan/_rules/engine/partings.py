@@ -1,0 +1,63 @@
+"""Gives a cause to the differences from the Rust library that no rule has claimed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+
+from tokscan._formats.configured import ConfiguredFile
+from tokscan._formats.json.spans import split
+from tokscan._model.evidence import Evidence
+from tokscan._model.parting import Parting
+from tokscan._model.records import Divergence
+from tokscan._rules.engine.claims import Claim, uphold
+from tokscan._rules.javascript.explaining import hit_for
+from tokscan._rules.leftover.javascript import follows_another_release, output_differs
+
+
+def set_aside_disputes(
+    evidence: Evidence[ConfiguredFile],
+) -> tuple[Evidence[ConfiguredFile], list[Divergence]]:
+    """Take out the rows where it sides with one Rust release against another. The file has that finding."""
+    traced = {result.id for result in evidence.results if result.details}
+    parted = {row for parting in evidence.partings for row in parting.divergences}
+
+    def is_a_dispute(row: Divergence) -> bool:
+        return row.id in traced and row.other_library != row.library and not row.rare and row not in parted
+
+    disputes = [row for row in evidence.divergences if is_a_dispute(row)]
+    rest = [
+        replace(each, divergences=tuple(row for row in each.divergences if not is_a_dispute(row)))
+        for each in evidence.comparisons
+    ]
+    caused = [msgspec.structs.replace(row, cause=follows_another_release.id) for row in disputes]
+    return replace(evidence, comparisons=tuple(rest)), caused
+
+
+def claim_partings(evidence: Evidence[ConfiguredFile], claims: Sequence[Claim]) -> list[Claim]:
+    explained = {(row, claim.finding.pointer) for claim in claims for row in claim.divergences}
+    by_place: dict[tuple[str, str | None], list[Parting]] = defaultdict(list)
+    for parting in evidence.partings:
+        if not any(row in parting.divergences and _is_near(pointer, parting) for row, pointer in explained):
+            by_place[parting.place.pointer, parting.place.file].append(parting)
+    leftovers = []
+    for partings in by_place.values():
+        hit = replace(hit_for(partings, ""), cause=_cause_of(partings[0], evidence.parsed))
+        leftovers.append(uphold(output_differs, hit, evidence))
+    return [claim for claim in leftovers if claim is not None]
+
+
+def _is_near(pointer: str, parting: Parting) -> bool:
+    """A rule may point deeper than the trace did."""
+    return f"{pointer}/".startswith(f"{parting.place.pointer}/")
+
+
+def _cause_of(parting: Parting, file: ConfiguredFile) -> str:
+    if parting.place.file or not parting.place.pointer:
+        return f"{output_differs.id}.{'config' if parting.place.file else 'file'}"
+    step = file.step_at(parting.place.pointer)
+    words = [output_differs.id, split(parting.place.pointer)[0].replace("_", "-")]
+    if step and step.type and step.type.isalnum():
+        words.append(step.type.lower())
+    return ".".join(words)

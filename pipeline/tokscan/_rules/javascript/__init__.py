@@ -1,0 +1,1 @@
+"""Rules about what tokenizers.js makes of a `tokenizer.json` and its config."""

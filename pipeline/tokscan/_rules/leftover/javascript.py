@@ -1,0 +1,43 @@
+"""What is left when no other rule explains what tokenizers.js did."""
+
+from tokscan._model.records import LOADING, RUNNING
+from tokscan._rules.families import javascript_rule
+from tokscan._rules.leftover.unexplained import limit_reached
+from tokscan._rules.rule import CatchAll
+
+fails = javascript_rule(
+    "js-fails",
+    title="tokenizers.js fails for a reason that no rule knows",
+    explanation="The Rust library reads the file. tokscan swapped components for neutral ones until the "
+    "failure went away, and points at the one that matters. It is only a note if a later release works.",
+    remedy="Report it to the maintainers of tokenizers.js. `tokscan shrink` writes a reproduction.",
+    fault="library",
+)
+
+output_differs = javascript_rule(
+    "js-output-differs",
+    title="tokenizers.js gives other output than the Rust library",
+    explanation="No rule knows why. tokscan added one component after another in both readers, and points at "
+    "the one from which they differ. Its cause names that component.",
+    remedy="Test your own text with `--texts`. `tokscan shrink` writes a reproduction for a bug report.",
+    severity="warning",
+    fault="library",
+)
+
+follows_another_release = javascript_rule(
+    "js-follows-another-release",
+    title="tokenizers.js sides with one Rust release against another",
+    explanation="It agrees with the last tested release before 1.0.0, and this release gives other output "
+    "than that one. Such a divergence gets no finding here, since the file has one about the Rust releases.",
+    remedy="See the findings about `tokenizers`.",
+    severity="note",
+    fault="library",
+)
+
+FOR_JAVASCRIPT = CatchAll(
+    failure=fails,
+    untested=limit_reached,
+    difference=output_differs,
+    outgrown_at=LOADING + RUNNING,
+    names_slot=True,
+)
