@@ -154,6 +154,7 @@ def test_what_a_build_does_not_know_is_not_the_files_fault(examine, build, data)
         chatting(eos="<|close|>", eot="<|done|>", eom="<|turn|>"),
         ending_with("<|im_end|>"),
         ending_with("<|end|>"),
+        ending_with("<|file_sep|>", **{"<|fim_pad|>": CONTROL, "<|repo_name|>": CONTROL}),
         ending_with("<|end|>", **{"<|return|>": CONTROL, "<|call|>": CONTROL}),
         chatting({key("model"): "llama", key("eos_token_id"): None}),
     ],

@@ -9,6 +9,7 @@ from samples import CASES, report_case
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.stops import stop_ids
 from tokscan._model.layout import representative_gguf
+from tokscan._rules.catalogue import RULES
 
 EXPECTED = json.loads((CASES / "reports/expected.json").read_text(encoding="utf-8"))
 TEMPLATE = "tokenizer.chat_template"
@@ -45,6 +46,18 @@ def test_the_stop_ids_are_those_that_llama_cpp_printed(examine):
 def test_a_fault_is_an_error_only_if_the_file_does_not_load(findings, name):
     metadata, rule, blamed = (REFUSED | DOUBTFUL)[name]
     assert findings(metadata) == [(rule, "error" if name in REFUSED else "warning", f"/{key(blamed)}")]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "rule", "words"),
+    [
+        (REFUSED["a token twice"][0], "gguf-duplicate-token", '"a" has the ids 68 and 342'),
+        (DOUBTFUL["an ordinary eos"][0], "gguf-token-type", '"<|done|>" (id 341) has the type normal'),
+    ],
+)
+def test_a_finding_names_the_token_and_its_id(metadata, rule, words):
+    (hit,) = RULES[rule].hits(GgufFile(header(metadata)))
+    assert words in hit.message
 
 
 @pytest.mark.parametrize("name", SOUND)
