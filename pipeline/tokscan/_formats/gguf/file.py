@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
 
-from tokscan._formats.gguf.header import Header, HeaderError, parse_header
+from tokscan._formats.gguf.header import HeaderError, parse_header
 from tokscan._formats.gguf.keys import (
     ARCHITECTURE,
     BPE_MODELS,
@@ -16,6 +16,7 @@ from tokscan._formats.gguf.keys import (
     TOKENIZER_MODEL,
     TokenType,
 )
+from tokscan._formats.gguf.metadata import Header
 from tokscan._formats.json.document import Document
 
 _MAX_SQL_INTEGER = 2**63 - 1

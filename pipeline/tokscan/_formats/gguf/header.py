@@ -3,10 +3,10 @@
 import contextlib
 import struct
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
 from typing import Literal
 
 from tokscan._formats.gguf.keys import MERGES, SHARD_COUNT, TOKEN_TYPES, TOKENS
+from tokscan._formats.gguf.metadata import Array, Header, Value
 from tokscan._quantities import format_size
 
 # Twice and more what the largest vocabularies need: 262,000 tokens with their merges take 16 MB.
@@ -20,7 +20,6 @@ _IMPOSSIBLE = 10**9
 # Small steps cost requests; large ones read into the weights.
 _FIRST_STEP = 2**20
 _LARGEST_STEP = 2**22
-_MAX_TEXT = 200
 _MAX_QUOTED_KEY = 80
 # How much is kept of a file that is not GGUF, to tell what it is.
 _FOREIGN_BYTES = 200
@@ -55,57 +54,6 @@ class HeaderError(Exception):
     def __init__(self, problem: Problem, message: str) -> None:
         super().__init__(message)
         self.problem = problem
-
-
-@dataclass(frozen=True)
-class Array:
-    """The tokens, their types and the merges are kept; of other arrays, the length is enough."""
-
-    length: int
-    strings: tuple[bytes, ...] = ()
-    numbers: tuple[int, ...] = ()
-
-
-Value = str | int | float | bool | Array
-
-
-@dataclass(frozen=True)
-class Header:
-    metadata: dict[str, Value]
-    size: int
-    """The bytes from the start of the file to the end of its metadata."""
-    spans: dict[str, slice] = field(default_factory=dict)
-    """Where each key's value lies in the file."""
-
-    @property
-    def tokens(self) -> tuple[bytes, ...]:
-        return self._array(TOKENS).strings
-
-    @property
-    def merges(self) -> tuple[bytes, ...]:
-        """Each is two tokens with a space between them."""
-        return self._array(MERGES).strings
-
-    @property
-    def token_types(self) -> tuple[int, ...]:
-        """As the file lists them, which may not be one for each token."""
-        return self._array(TOKEN_TYPES).numbers
-
-    def text(self, key: str) -> str | None:
-        value = self.metadata.get(key)
-        return value[:_MAX_TEXT] if isinstance(value, str) else None
-
-    def integer(self, key: str) -> int | None:
-        value = self.metadata.get(key)
-        return value if type(value) is int else None
-
-    def flag(self, key: str) -> bool | None:
-        value = self.metadata.get(key)
-        return value if isinstance(value, bool) else None
-
-    def _array(self, key: str) -> Array:
-        value = self.metadata.get(key)
-        return value if isinstance(value, Array) else Array(0)
 
 
 def read_header(read_range: ReadRange) -> bytes:

@@ -11,7 +11,8 @@ from packaging.version import Version
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.folder.paths import confined
 from tokscan._formats.gguf.file import GgufFile
-from tokscan._formats.gguf.header import Header, without_tensors
+from tokscan._formats.gguf.header import without_tensors
+from tokscan._formats.gguf.metadata import Header
 from tokscan._formats.parsed import ParsedUnit
 from tokscan._model.probe import Probe
 from tokscan._model.records import Result, Variant

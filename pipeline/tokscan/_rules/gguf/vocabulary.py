@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tokscan._formats.gguf.file import GgufFile
-from tokscan._formats.gguf.header import Array
 from tokscan._formats.gguf.keys import (
     BPE_MODELS,
     BYTE_LEVEL_BPE,
@@ -16,6 +15,7 @@ from tokscan._formats.gguf.keys import (
     TOKENS,
     TokenType,
 )
+from tokscan._formats.gguf.metadata import Array
 from tokscan._model.evidence import Evidence
 from tokscan._quantities import counted
 from tokscan._readers.llama_cpp import LLAMA_CPP
