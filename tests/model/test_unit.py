@@ -3,7 +3,7 @@ import pytest
 from tokscan._model.pairing import pair_of
 from tokscan._model.unit import UnitKind, units_of
 
-FILE, CONFIGS, FOLDER, GGUF, PAIR = UnitKind
+FILE, CONFIGURED, CONFIGS, FOLDER, GGUF, PAIR = UnitKind
 PATHS = ["b.gguf", "a.gguf", "config.json", "sub/tokenizer_config.json", "sub/vocab.txt", "tokenizer.json"]
 
 

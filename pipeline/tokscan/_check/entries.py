@@ -10,9 +10,11 @@ import msgspec
 from tokscan._check.report import CheckedFile, CheckedTrip, TextResult
 from tokscan._examine.excerpts import excerpts_of
 from tokscan._examine.lab import Lab
-from tokscan._examine.repairable import RepairFit, repair_fits
+from tokscan._examine.repairable import RepairFit, pair_repair_fits, repair_fits
 from tokscan._model.comparison import Comparison
+from tokscan._model.parting import yardstick_of
 from tokscan._model.records import LOADING, SEVERITIES, Corpus, Examination, Finding, Result
+from tokscan._model.unit import Unit
 from tokscan._rules.catalogue import RULES
 from tokscan._runtimes.analyst import AnalysisStoppedError
 
@@ -65,11 +67,24 @@ def fitting_repairs(file: CheckedFile, data: bytes, lab: Lab) -> dict[str, Repai
         return dict.fromkeys(rules)
 
 
+def fitting_unit_repairs(
+    unit: Unit, contents: Sequence[bytes], findings: Sequence[Finding], lab: Lab
+) -> dict[str, RepairFit | None]:
+    """The same for a unit of several files."""
+    rules = frozenset(finding.rule for finding in findings if RULES[finding.rule].repair)
+    if not rules:
+        return {}
+    try:
+        return dict(lab.prober.analyse(pair_repair_fits, rules, unit, contents))
+    except AnalysisStoppedError:
+        return dict.fromkeys(rules)
+
+
 def _text_results(examination: Examination, corpus: Corpus) -> Iterator[TextResult]:
-    """Compare each version with the oldest of its library that ran any of the lines."""
+    """Compare each version with its yardstick, or else the oldest of its library that ran any line."""
     baselines: dict[str, Result] = {}
     for result in examination.results:
-        if result.variant == "slow" or result.stage in LOADING or not result.conclusive:
+        if result.variant in ("slow", "uncut") or result.stage in LOADING or not result.conclusive:
             continue
         run = examination.corpus_result(result, corpus.sha256)
         if run is None or run.unsettled:
@@ -77,11 +92,11 @@ def _text_results(examination: Examination, corpus: Corpus) -> Iterator[TextResu
         failed = examination.lines_raising(result, corpus)
         if len(failed) < len(corpus.lines):
             baselines.setdefault(result.library, result)
-        baseline = baselines.get(result.library, result)
+        baseline = yardstick_of(result, examination.results) or baselines.get(result.library, result)
         yield TextResult(
             library=result.library,
             version=result.version,
-            baseline=baseline.version,
+            baseline=str(baseline.id) if baseline.is_yardstick else baseline.version,
             samples=len(corpus.lines),
             changed=Comparison.recorded(examination, baseline, result, corpus).lines.changed,
             failed=failed,

@@ -10,7 +10,13 @@ from msgspec.structs import replace as replace_fields
 from packaging.specifiers import SpecifierSet
 
 from tokscan._check.base import BaseCheck, NamedBase
-from tokscan._check.entries import checked_trips, fitting_repairs, with_findings, with_runs
+from tokscan._check.entries import (
+    checked_trips,
+    fitting_repairs,
+    fitting_unit_repairs,
+    with_findings,
+    with_runs,
+)
 from tokscan._check.pin import suggest_pin
 from tokscan._check.report import CheckedFile
 from tokscan._check.requirement import unmet
@@ -78,8 +84,15 @@ class RepoCheck:
         if unit.kind.is_folder:
             self._files[host] = replace(self._files[host], sp_model=sp_model_advice(examination))
         self._spread(examination.findings, host, unit.paths)
+        if unit.kind is UnitKind.CONFIGURED:
+            self._note_repairs(unit, contents, examination.findings)
         if examination.interruption and unit.kind is not UnitKind.CONFIGURED:
             self._leave_untested(unit.paths)
+
+    def _note_repairs(self, unit: Unit, contents: Sequence[bytes], findings: Sequence[Finding]) -> None:
+        fits = fitting_unit_repairs(unit, contents, findings, self._lab)
+        for path in unit.paths:
+            self._files[path] = replace(self._files[path], repair_fits=self._files[path].repair_fits | fits)
 
     def _compare_with_base(self, unit: Unit) -> None:
         compared = self._base.compare(unit, self._contents)

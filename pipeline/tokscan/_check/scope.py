@@ -9,6 +9,7 @@ from tokscan._model.records import Result
 from tokscan._quantities import counted
 from tokscan._readers import READERS, REFERENCE
 from tokscan._readers.llama_cpp import LLAMA_CPP
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._render.escaping import printable
 from tokscan._render.scope import CONFIGS, ROUND_TRIP, with_its_flag
@@ -29,6 +30,7 @@ def with_scope(
     gaps = {
         REFERENCE.name: REFERENCE.name not in loaded_by,
         TRANSFORMERS.name: TRANSFORMERS.name not in loaded_by,
+        TOKENIZERS_JS.name: TOKENIZERS_JS.name not in loaded_by,
         CONFIGS: skipped_a_config,
         ROUND_TRIP: not round_trip,
     }

@@ -68,6 +68,7 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[options.F], o
 @options.archive
 @options.versions
 @options.transformers
+@options.readers
 @options.texts
 @options.limits
 @options.python_download
@@ -78,7 +79,8 @@ def command(ctx: click.Context, /, job: str | None, output: str, **_: Any) -> No
 
     A target is a file, a folder, org/name or a Hub URL. With none, the errors that the store holds are
     repaired, most downloaded first. Nothing changes without --out, --in-place or --open-prs. The repair
-    of a config file is verified, and goes into a pull request, only with --transformers.
+    of a config file is verified, and goes into a pull request, only with --transformers. Repairs
+    for tokenizers.js need --readers tokenizers.js.
     """
     from tokscan._fix.display import as_json, as_text
     from tokscan._fix.run import fix

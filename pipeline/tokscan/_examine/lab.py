@@ -113,8 +113,13 @@ class Lab:
 def open_lab(
     wanted: Wanted, limits: Limits, corpus: Corpus | None = None, *, round_trip: bool = False
 ) -> Iterator[Lab]:
-    with Prober(limits) as prober:
-        yield Lab(prober, wanted.provide(), corpus, round_trip)
+    runtimes = wanted.provide()
+    with prober_for(runtimes, limits) as prober:
+        yield Lab(prober, runtimes, corpus, round_trip)
+
+
+def prober_for(runtimes: Sequence[Runtime], limits: Limits, slots: int | None = None) -> Prober:
+    return Prober(limits, slots, shares_runs=bool(runtimes_reading(UnitKind.CONFIGURED, runtimes)))
 
 
 def runtimes_reading(kind: UnitKind, runtimes: Sequence[Runtime]) -> list[Runtime]:

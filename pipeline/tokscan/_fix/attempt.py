@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from tokscan._examine.chats import chat_of
 from tokscan._fix.records import Applied
-from tokscan._fix.scope import Scope, is_config_rule, is_pair_rule
-from tokscan._fix.state import FolderState
+from tokscan._fix.scope import Scope, is_config_rule, is_javascript_rule, is_pair_rule
+from tokscan._fix.state import FolderState, configured_part
 from tokscan._fix.verification import Inconclusive, Rejected, require_witness, verify_step
 from tokscan._formats.chat.chat import Chat
+from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.editing import EditError, apply_edits
 from tokscan._formats.json.edits import Edit
@@ -68,6 +69,8 @@ def drafts_for(state: FolderState, finding: Finding, neighbours: Neighbours) -> 
         around = {**neighbours(way.reads), **state.files}
         if RULES[finding.rule].subject is Chat:
             plan = way.plan(chat_of(TokenizerFolder(around, state.present), state.lab))
+        elif is_javascript_rule(finding.rule):
+            plan = way.plan(ConfiguredFile(configured_part(state.files)))
         elif is_pair_rule(finding.rule):
             plan = way.plan(FolderPair(TokenizerFolder(around, state.present), TokenizerFolder(state.base)))
         elif is_config_rule(finding.rule):

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 from tokscan._errors import InputError
 from tokscan._fix.options import FixOptions
 from tokscan._fix.records import RepoFix
-from tokscan._fix.scope import Scope, is_config_rule
+from tokscan._fix.scope import Scope, is_config_rule, is_javascript_rule
 from tokscan._hub import HubClient, Repo, Snapshot, Unavailable, open_target, parse_target
 from tokscan._hub.listing import describe
 from tokscan._quantities import counted
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._resources import sql_beside
 from tokscan._rules.catalogue import RULES
 from tokscan._store import Selection, connect, fetch, select_repos
@@ -25,6 +27,8 @@ Candidate = Repo | Snapshot
 def stored_candidates(options: FixOptions, scope: Scope) -> list[Repo]:
     """Return the selected repos in which a scan found something to repair. Only their ids are reliable."""
     rules = scope.named or {rule for rule in RULES if scope.admits(rule, "error")}
+    if not options.asks_for(TOKENIZERS_JS):
+        rules = set(filterfalse(is_javascript_rule, rules))
     unverifiable = set()
     if options.open_prs and not options.transformers:
         unverifiable = set(filter(is_config_rule, rules))

@@ -9,8 +9,10 @@ from typing import Any
 
 import msgspec
 
+from tokscan._fix.agreement import is_held_against_rust
 from tokscan._fix.caveats import caveat, output_names
 from tokscan._fix.records import ChangedFile, Fix, RepoFix, VersionChange
+from tokscan._readers import REFERENCE
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._render.escaping import printable
 
@@ -38,6 +40,7 @@ def _fix_as_json(fix: Fix) -> dict[str, Any]:
         "repairs": fix.repairs,
         "unrepaired": fix.unrepaired,
         "matrix": fix.matrix,
+        "agreement": fix.agreement,
         "files": [_file_as_json(file) for file in fix.files],
     }
 
@@ -55,13 +58,28 @@ def as_text(result: RepoFix) -> str:
 def what_was_verified(fix: Fix) -> str:
     compared = min(repair.compared for repair in fix.repairs if repair.compared)
     texts = f"{compared:,} texts, some drawn from its own vocabulary"
-    if not any(column.before in ("works", "ignores") for column in fix.matrix):
+    columns = [column for column in fix.matrix if not is_held_against_rust(column.library)]
+    works = any(column.after != "fails" for column in columns)
+    sentences = [_what_stayed(fix, columns, texts) if works else f"It still fails in {REFERENCE.name}."]
+    count = fix.agreement
+    if count:
+        sentences.append(
+            f"{count.runtime} gives the ids of {REFERENCE.name} on {count.after:,} of {count.texts:,} texts "
+            f"({count.before:,} before)."
+        )
+    return " ".join(sentences)
+
+
+def _what_stayed(fix: Fix, columns: Sequence[VersionChange], texts: str) -> str:
+    if not any(column.before in ("works", "ignores") for column in columns):
         return f"The versions that now work agree on {texts}."
     changes: dict[str, None] = {}
     for repair in fix.repairs:
         changes |= dict.fromkeys(repair.changes)
     stops = any(repair.needs for repair in fix.repairs)
     where = "Where it worked and still loads" if stops else "Where it already worked"
+    if any(is_held_against_rust(column.library) for column in fix.matrix):
+        where += f" in {REFERENCE.name}"
     if changes:
         return f"{where}, nothing but the {output_names(changes)} may differ, on {texts}."
     return f"{where}, ids and decoded text are the same on {texts}."
@@ -130,7 +148,10 @@ def _verification_lines(fix: Fix) -> Iterator[str]:
     for library, columns in groupby(fix.matrix, attrgetter("library")):
         yield ""
         yield from _matrix_lines(library, list(columns))
-    behaviours = {column.after for column in fix.matrix}
+    behaviours = {column.after for column in fix.matrix if not is_held_against_rust(column.library)}
+    held = [column for column in fix.matrix if is_held_against_rust(column.library)]
+    if any("differs" in (column.before, column.after) for column in held):
+        yield f"  differs, in {held[0].library}: gives other output on some text than {REFERENCE.name}"
     for behaviour, explanation in _LEGEND.items():
         if behaviour in behaviours:
             yield f"  {explanation}"

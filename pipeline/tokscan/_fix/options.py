@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokscan._errors import InputError
-from tokscan._readers.provision import Wanted
+from tokscan._readers.provision import Wanted, further_readers
+from tokscan._readers.reader import Reader
 from tokscan._readers.tokenizers import TOKENIZERS
 from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._settings import DEFAULT_STORE, DEFAULT_VERSIONS, ArchiveFlags, Limits
@@ -25,6 +26,7 @@ class FixOptions(ArchiveFlags):
     base: str | None = None
     versions: Sequence[str] = DEFAULT_VERSIONS
     transformers: Sequence[str] = ()
+    readers: Sequence[str] = ()
     texts: Path | None = None
     limits: Limits = field(default_factory=Limits)
     python_download: bool = True
@@ -57,7 +59,10 @@ class FixOptions(ArchiveFlags):
         return bool(self.targets or self.from_file)
 
     def wanted(self) -> Wanted:
-        return Wanted(self.versions, self.transformers, python_download=self.python_download)
+        return Wanted(self.versions, self.transformers, self.readers, self.python_download)
+
+    def asks_for(self, reader: Reader) -> bool:
+        return reader in further_readers(self.readers)
 
     def verification_arguments(self) -> tuple[str, ...]:
         """Return the words that make another run verify in the same releases, on the same texts."""
@@ -66,6 +71,8 @@ class FixOptions(ArchiveFlags):
             words += TOKENIZERS.arguments(self.versions)
         if self.transformers:
             words += TRANSFORMERS.arguments(self.transformers)
+        if self.readers:
+            words += ["--readers", ",".join(self.readers)]
         if self.texts:
             words += ["--texts", str(self.texts)]
         return tuple(words)

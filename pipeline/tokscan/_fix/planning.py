@@ -16,10 +16,10 @@ from tokscan._fix.reading import RepoFiles
 from tokscan._fix.records import Fix, RepoFix, Unrepaired
 from tokscan._fix.repairing import repair
 from tokscan._fix.scope import Scope
-from tokscan._fix.state import FolderState, examine_folder, reads_folders
+from tokscan._fix.state import FolderState, examine_folder, reads_folders, reads_the_config
 from tokscan._hub import Snapshot, Unavailable
 from tokscan._model.layout import TOKENIZER, FileKind, folders, kind_of, name_of
-from tokscan._model.unit import Unit, UnitKind
+from tokscan._model.unit import TOKENIZER_CONFIG, Unit, UnitKind
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._rules.catalogue import RULES
 from tokscan._runtimes.analyst import AnalysisStoppedError
@@ -109,6 +109,8 @@ class Planner:
     def _fix(self, snapshot: Snapshot, unit: Unit, base: Snapshot | None) -> Fix:
         folder = _FolderReads(self.files, snapshot, unit)
         names = [TOKENIZER] if unit.kind is UnitKind.FILE else sorted(map(name_of, unit.paths))
+        if reads_the_config(self.lab) and unit.kind is UnitKind.FILE and TOKENIZER_CONFIG in folder.paths:
+            names.append(TOKENIZER_CONFIG)
         is_withheld = base is not None and self.bases.is_withheld(base)
         if base is not None and not is_withheld:
             folder.base = self.bases.read(base, unit)
@@ -132,7 +134,9 @@ class Planner:
             if earlier.exists():
                 return msgspec.msgpack.decode(earlier.read_bytes(), type=Fix)
         logger.info(f"Verifying {folder.title}")
-        state = FolderState(self.lab, files, list(folder.paths), base=folder.base)
+        state = FolderState(
+            self.lab, files, list(folder.paths), base=folder.base, is_folder=bool(folder.listing)
+        )
         try:
             fix = self.lab.prober.analyse(repair, state, self.scope, Callback(folder.of_kinds))
         except AnalysisStoppedError as stop:

@@ -63,6 +63,15 @@ class VersionChange(Struct, frozen=True, kw_only=True):
         return self.after == "works"
 
 
+class Agreement(Struct, frozen=True, kw_only=True):
+    """On how many texts a reader gives the ids of the Rust library, before and after the repairs."""
+
+    runtime: str
+    texts: int
+    before: int
+    after: int
+
+
 class ChangedFile(Struct, frozen=True, kw_only=True):
     path: str
     sha256: str
@@ -80,6 +89,7 @@ class Fix(Struct, frozen=True, kw_only=True):
     unrepaired: tuple[Unrepaired, ...] = ()
     matrix: tuple[VersionChange, ...] = ()
     files: tuple[ChangedFile, ...] = ()
+    agreement: Agreement | None = None
     inputs: tuple[str, ...] = ()
     """Every file that the repairs or their verification read."""
     obstacle: str | None = None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from tokscan._fix.agreement import agreement
 from tokscan._fix.attempt import Neighbours, RepairStep, attempt, drafts_for
 from tokscan._fix.caveats import caveat
 from tokscan._fix.diffs import short_diff
@@ -29,6 +30,7 @@ def repair(original: FolderState, scope: Scope, neighbours: Neighbours) -> Fix:
         unrepaired=tuple(_unrepaired(final, finding, scope, neighbours, dropped) for finding in left),
         matrix=matrix(original, final),
         files=tuple(_changed_files(original, final)),
+        agreement=agreement(original, final) if steps else None,
         obstacle=_obstacle(original, dropped.values()),
     )
 

@@ -17,8 +17,9 @@ from tokscan._fix.planning import Planner
 from tokscan._fix.policy import Policy, read_patterns
 from tokscan._fix.reading import open_repo_files
 from tokscan._fix.records import RepoFix
-from tokscan._fix.scope import Scope
+from tokscan._fix.scope import Scope, is_javascript_rule
 from tokscan._hub import HubClient, Repo, Snapshot, Unavailable, read_targets
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 
 Carrier = Callable[[Planner, Policy, Sequence[Candidate]], Generator[RepoFix]]
 """Takes the repos through their repairs, and yields each when it is done with it."""
@@ -41,6 +42,7 @@ def fix(options: FixOptions, carrier: Carrier = plan_each) -> Iterator[RepoFix]:
     policy = _policy(options)
     errors_only = options.open_prs or not options.targets
     scope = Scope.of(options.rules, errors_only=errors_only, for_pull_requests=options.open_prs)
+    _require_a_reader_for(scope, options)
     corpus = read_corpus(options.texts) if options.texts else None
     with open_repo_files(options.limits, options) as files:
         candidates, unreadable = _candidates(options, scope, files.client)
@@ -55,6 +57,14 @@ def fix(options: FixOptions, carrier: Carrier = plan_each) -> Iterator[RepoFix]:
             with closing(carrier(planner, policy, candidates)) as results:
                 for result in results:
                     yield replace(result, written=_write(result, options, alone))
+
+
+def _require_a_reader_for(scope: Scope, options: FixOptions) -> None:
+    for rule in filter(is_javascript_rule, sorted(scope.named)):
+        if not options.asks_for(TOKENIZERS_JS):
+            raise InputError(
+                f"Only {TOKENIZERS_JS.name} can show {rule}. Add --readers {TOKENIZERS_JS.name}."
+            )
 
 
 def _with_listed_targets(options: FixOptions) -> FixOptions:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from tokscan._errors import InputError
+from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.pair.pair import FolderPair
 from tokscan._model.records import Severity
 from tokscan._readers import REFERENCE
@@ -41,7 +42,11 @@ class Scope:
 
 def is_config_rule(rule: str) -> bool:
     """Whether it is about the files around a `tokenizer.json`."""
-    return RULES[rule].library != REFERENCE.name
+    return RULES[rule].library != REFERENCE.name and not is_javascript_rule(rule)
+
+
+def is_javascript_rule(rule: str) -> bool:
+    return RULES[rule].subject is ConfiguredFile
 
 
 def is_pair_rule(rule: str) -> bool:

@@ -3,23 +3,27 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from msgspec.structs import replace
 
 from tokscan._examine.examination import examine
 from tokscan._examine.lab import Lab
 from tokscan._fix.texts import thorough_probes
+from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.editing import apply_edits
 from tokscan._formats.json.edits import SetValue
+from tokscan._formats.parsed import ParsedUnit
 from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.probe import Probe
-from tokscan._model.records import RUNNING, Examination, Finding, Result, RuntimeId
-from tokscan._model.unit import LONE_FILE, Unit, UnitKind
-from tokscan._readers import reader_named
+from tokscan._model.records import RUNNING, Divergence, Examination, Finding, Result, RuntimeId
+from tokscan._model.unit import LONE_FILE, TOKENIZER_CONFIG, Unit, UnitKind
+from tokscan._readers import REFERENCE, reader_named
 from tokscan._readers.probing import require_settled
 from tokscan._rules.engine.verdict import ignores_a_feature
+from tokscan._rules.leftover.javascript import follows_another_release
 
 Probes = tuple[Probe, ...]
 
@@ -35,11 +39,14 @@ class FolderState:
     of_file: Examination | None = None
     base: Mapping[str, bytes] = field(default_factory=dict)
     """The base model's files, if it is held against one."""
+    is_folder: bool = True
+    """False where a config is among the files only for a reader that takes it with `tokenizer.json`."""
     _answers: dict[tuple[Probes, str], dict[RuntimeId, Result]] = field(default_factory=dict)
+    _yardsticks: dict[Probes, Result] = field(default_factory=dict)
 
     def changed(self, files: Mapping[str, bytes]) -> "FolderState":
         kept = None if TOKENIZER in files else self.of_file
-        return FolderState(self.lab, {**self.files, **files}, self.present, kept, self.base)
+        return FolderState(self.lab, {**self.files, **files}, self.present, kept, self.base, self.is_folder)
 
     @cached_property
     def tokenizer(self) -> TokenizerFile | None:
@@ -56,8 +63,16 @@ class FolderState:
     def results(self) -> dict[RuntimeId, Result]:
         results: dict[RuntimeId, Result] = {}
         for examination in self._examinations:
-            results |= {result.id: result for result in examination.results}
+            results |= {result.id: result for result in examination.results if not result.is_yardstick}
         return results
+
+    @cached_property
+    def departures(self) -> list[Divergence]:
+        """Where another reader differs from the Rust library for a reason of its own."""
+        rows = chain(*(examination.divergences for examination in self._examinations))
+        return [
+            row for row in rows if row.other_variant == "uncut" and row.cause != follows_another_release.id
+        ]
 
     @cached_property
     def probes(self) -> Probes:
@@ -91,6 +106,16 @@ class FolderState:
         unanswered = replace(self.results[runtime], outputs=b"")
         return self._answers[key].get(runtime, unanswered)
 
+    def yardstick(self, probes: Probes) -> Result | None:
+        """Return the answers of the most usual Rust release that runs the file, without its lengths."""
+        running = {runtime.version for runtime in self.running() if runtime.library == REFERENCE.name}
+        usual = [runtime for runtime in self.lab.most_usual_first() if runtime.version in running]
+        if usual and probes not in self._yardsticks:
+            results = REFERENCE.probe(self._steady(UnitKind.CONFIGURED), usual[:1], probes, self.lab.prober)
+            require_settled(results, self.lab.limits)
+            self._yardsticks[probes] = results[0]
+        return self._yardsticks.get(probes)
+
     @cached_property
     def _examinations(self) -> list[Examination]:
         lab = self.lab.without_corpus()
@@ -98,7 +123,10 @@ class FolderState:
         if TOKENIZER in self.files:
             self.of_file = self.of_file or examine(LONE_FILE, [self.files[TOKENIZER]], lab)
             found.append(self.of_file)
-        if reads_folders(lab) or self.files.keys() != {TOKENIZER}:
+        if TOKENIZER in self.files and reads_the_config(lab):
+            files = configured_part(self.files)
+            found.append(examine(Unit(UnitKind.CONFIGURED, TOKENIZER, tuple(files)), [*files.values()], lab))
+        if reads_folders(lab) or (self.is_folder and self.files.keys() != {TOKENIZER}):
             found.append(examine_folder(self.files, self.present, lab))
         if self.base:
             found.append(_examine_pair(self.files, self.base, lab))
@@ -123,11 +151,16 @@ class FolderState:
     def _ask(self, library: str, versions: Sequence[str], probes: Probes) -> list[Result]:
         reader = reader_named(library)
         runtimes = [runtime for runtime in self.lab.runtimes_of(reader) if runtime.version in versions]
-        parsed = self._steady_file if UnitKind.FILE in reader.kinds else self._steady_folder
-        assert parsed is not None
-        results = reader.probe(parsed, runtimes, probes, self.lab.prober)
+        results = reader.probe(self._steady(reader.kinds[0]), runtimes, probes, self.lab.prober)
         require_settled(results, self.lab.limits)
         return results
+
+    def _steady(self, kind: UnitKind) -> ParsedUnit:
+        if kind is UnitKind.CONFIGURED:
+            return ConfiguredFile(configured_part(self._steady_folder.files))
+        parsed = self._steady_file if kind is UnitKind.FILE else self._steady_folder
+        assert parsed is not None
+        return parsed
 
     @cached_property
     def _steady_file(self) -> TokenizerFile | None:
@@ -157,6 +190,14 @@ def _examine_pair(files: Mapping[str, bytes], base: Mapping[str, bytes], lab: La
 def reads_folders(lab: Lab) -> bool:
     """Whether it can verify the repair of a config file."""
     return bool(lab.reading(UnitKind.FOLDER).runtimes)
+
+
+def reads_the_config(lab: Lab) -> bool:
+    return bool(lab.reading(UnitKind.CONFIGURED).runtimes)
+
+
+def configured_part(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name: files[name] for name in (TOKENIZER, TOKENIZER_CONFIG) if name in files}
 
 
 def examine_folder(files: Mapping[str, bytes], present: Collection[str], lab: Lab) -> Examination:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from tokscan._fix.agreement import departs, differing_texts, is_held_against_rust
 from tokscan._fix.records import Behaviour, VersionChange
 from tokscan._fix.scope import is_pair_rule
 from tokscan._fix.state import FolderState, Probes
@@ -63,10 +64,21 @@ def verify_revival(after: FolderState, library: str) -> None:
     if not readers:
         results = [result for result in after.results.values() if result.library == library]
         raise Rejected(f"The file would still work on no version: {_sentence(results[-1].error)}")
+    if is_held_against_rust(library):
+        _require_agreement(after, readers[-1])
+        return
     for runtime in readers:
         problem = _disagreement(after, readers[0], runtime)
         if problem:
             raise Rejected(f"The versions that read the repaired file do not agree. {problem}")
+
+
+def _require_agreement(state: FolderState, runtime: RuntimeId) -> None:
+    """A refusal is better than other ids without a word. What only a note reports is no such difference."""
+    for finding in state.findings:
+        is_its_own = finding.library == runtime.library and runtime.version in finding.versions
+        if is_its_own and finding.severity != "note":
+            raise Rejected(f"It would turn an error into other output. {finding.message}")
 
 
 def matrix(before: FolderState, after: FolderState) -> tuple[VersionChange, ...]:
@@ -86,6 +98,8 @@ def _behaviour(state: FolderState, runtime: RuntimeId) -> Behaviour:
         return "untested"
     if result.status != "ok":
         return "fails"
+    if is_held_against_rust(runtime.library) and departs(state, runtime):
+        return "differs"
     return "ignores" if state.ignores(runtime) else "works"
 
 
@@ -165,6 +179,9 @@ def _require_declared_changes(
         is_untouched = runtime.library == REFERENCE.name and not after.differs_in_file(before)
         if runtime in stopped or is_untouched:
             continue
+        if is_held_against_rust(runtime.library):
+            _require_no_new_difference(before, after, runtime, probes)
+            continue
         for row in _changes_on(runtime, before, after, probes):
             if row.kind not in declared:
                 output = OUTPUT_NAMES[row.kind]
@@ -173,6 +190,18 @@ def _require_declared_changes(
             if example is None and row.text not in own_texts:
                 example = row.text[:100]
     return example
+
+
+def _require_no_new_difference(
+    before: FolderState, after: FolderState, runtime: RuntimeId, probes: Probes
+) -> None:
+    """Its output may change, so long as that takes it no further from the Rust library's."""
+    known = differing_texts(before, runtime, probes)
+    brought = None if known is None else (differing_texts(after, runtime, probes) or set()) - known
+    if brought:
+        raise Rejected(
+            f"It would make {runtime} differ from {REFERENCE.name} on {_text(probes, min(brought))}."
+        )
 
 
 def _changes_on(
@@ -233,7 +262,7 @@ def _strays(
     but: Collection[str] = (),
 ) -> str | None:
     """Say how a version that has just begun to load differs from every version that already worked."""
-    if runtime in before.loading() or runtime not in after.loading():
+    if runtime in before.loading() or runtime not in after.loading() or is_held_against_rust(runtime.library):
         return None
     if after.ignores(runtime) and not strict:
         return None

@@ -1,7 +1,9 @@
 """Where in a file another reader's output parts from that of the Rust library."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from tokscan._model.outputs import Difference
@@ -30,6 +32,18 @@ class Trace(Struct, frozen=True):
     against: str
     """The key of the Rust runtime that it was held against."""
     texts: tuple[TracedText, ...]
+
+
+def trace_of(result: Result) -> Trace | None:
+    trace: Trace | None = msgspec.json.decode(result.details or "null", type=Trace | None)
+    return trace
+
+
+def yardstick_of(result: Result, results: Iterable[Result]) -> Result | None:
+    """Return the one among them that it was held against, if any."""
+    yardsticks = {each.runtime: each for each in results if each.is_yardstick}
+    trace = trace_of(result) if yardsticks else None
+    return yardsticks.get(trace.against) if trace else None
 
 
 class Parting(NamedTuple):

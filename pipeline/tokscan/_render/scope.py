@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tokscan._model.layout import TOKENIZER
 from tokscan._readers.llama_cpp import LLAMA_CPP
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._readers.transformers import TRANSFORMERS, WITH_TRANSFORMERS
 
 CONFIGS = "configs"
@@ -15,18 +16,19 @@ _PARTS = {
     GGUF: ("GGUF headers", "--gguf"),
     ROUND_TRIP: ("saving", "--round-trip"),
 }
-# What a check adds for a GGUF file. A scan's line does not name the further readers.
-_OF_GGUF = {LLAMA_CPP.name: (LLAMA_CPP.name, f"--readers {LLAMA_CPP.name}")}
+FURTHER_READERS = (TOKENIZERS_JS.name, LLAMA_CPP.name)
+"""They need programs that a user may lack, so a scan's line names them only where they ran."""
 
 
 def with_its_flag(part: str) -> str:
-    words, flag = (_PARTS | _OF_GGUF)[part]
+    words, flag = (part, f"--readers {part}") if part in FURTHER_READERS else _PARTS[part]
     return f"{words} ({flag})"
 
 
 def scan_scope(examined: Mapping[str, object]) -> str:
     """`examined` says of each part whether a scan covers it."""
     covered = [words for part, (words, _) in _PARTS.items() if examined[part]]
+    covered += [name for name in FURTHER_READERS if examined.get(name)]
     left = [with_its_flag(part) for part in _PARTS if not examined[part]]
     line = f"{', '.join([TOKENIZER, *covered])}."
     return f"{line} Not examined: {', '.join(left)}." if left else line

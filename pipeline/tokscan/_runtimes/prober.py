@@ -1,14 +1,16 @@
 """Runs files through runtimes, and through tokscan's own analysis, a fixed number at a time."""
 
+import hashlib
 import shutil
 import signal
 import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -23,6 +25,7 @@ from tokscan._runtimes.capacity import probe_slots
 from tokscan._runtimes.child.server import MAX_ANSWER
 from tokscan._runtimes.forkserver import ForkServer, Reply, ServerLostError
 from tokscan._runtimes.process import is_from_outside
+from tokscan._runtimes.recent import RecentRuns
 from tokscan._settings import Limits
 
 Analysed = TypeVar("Analysed")
@@ -34,6 +37,7 @@ _CONTROL_FILES = {
     "tokenizer_config.json": b'{"tokenizer_class": "PreTrainedTokenizerFast"}',
 }
 _CONTROL_REQUEST = b'{"texts": ["a"]}'
+_MAX_KEPT_ANSWER = 2**17
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,10 @@ class Outcome:
 class Prober:
     """Safe to share between threads. Servers start on first use and stay until `close`."""
 
-    def __init__(self, limits: Limits, slots: int | None = None) -> None:
+    def __init__(self, limits: Limits, slots: int | None = None, *, shares_runs: bool = False) -> None:
+        """`shares_runs` pays where two units put the same question, as a file and it with its config do."""
         self.limits = limits
+        self._recent = RecentRuns(_is_worth_keeping) if shares_runs else None
         slots = slots or probe_slots(limits.max_memory)
         self._pool = ThreadPoolExecutor(slots, thread_name_prefix="probe")
         self._scratch = Path(tempfile.mkdtemp(prefix="tokscan-"))
@@ -82,7 +88,7 @@ class Prober:
         encoded = msgspec.json.encode(request)
         try:
             with self._folder_of(files) as folder:
-                runs = [self._pool.submit(self._settle, each, folder, encoded) for each in runtimes]
+                runs = self._start(runtimes, files, folder, encoded)
                 wait(runs)
                 return [run.result() for run in runs]
         except OSError as error:
@@ -115,6 +121,17 @@ class Prober:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _start(
+        self, runtimes: Sequence[Runtime], files: Mapping[str, bytes], folder: Path, request: bytes
+    ) -> list[Future[Outcome]]:
+        starts = {each: partial(self._pool.submit, self._settle, each, folder, request) for each in runtimes}
+        if self._recent is None:
+            return [starts[each]() for each in runtimes]
+        question = tuple(
+            (name, hashlib.sha256(data).digest()) for name, data in [*files.items(), ("", request)]
+        )
+        return [self._recent.share((each.command, question), starts[each]) for each in runtimes]
 
     @contextmanager
     def _folder_of(self, files: Mapping[str, bytes]) -> Iterator[Path]:
@@ -170,6 +187,10 @@ class Prober:
     def _require_open(self) -> None:
         if self._closed:
             raise IncompleteError("The probe was cancelled.")
+
+
+def _is_worth_keeping(outcome: Outcome) -> bool:
+    return outcome.answered and len(outcome.answer) <= _MAX_KEPT_ANSWER
 
 
 def _outcome(reply: Reply, answer: bytes, limits: Limits) -> Outcome:

@@ -92,9 +92,10 @@ class ScanOptions(ArchiveFlags):
 
     def scope(self) -> str:
         configs = self.configs or self.transformers
-        gguf = self.gguf or LLAMA_CPP in further_readers(self.readers)
+        readers = {reader.name: True for reader in further_readers(self.readers)}
+        gguf = self.gguf or LLAMA_CPP.name in readers
         others = {TRANSFORMERS.name: self.transformers, GGUF: gguf, ROUND_TRIP: self.round_trip}
-        return scan_scope({CONFIGS: configs, **others})
+        return scan_scope({CONFIGS: configs, **others, **readers})
 
     def describe(self) -> str:
         """Name the selection. Names and paths stay out, since a public report shows the runs."""

@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from tokscan._examine.examination import examine
-from tokscan._examine.lab import Lab
+from tokscan._examine.lab import Lab, prober_for
 from tokscan._formats.gguf.header import read_header
 from tokscan._hub import Access, HubClient
 from tokscan._hub.budget import Reading
 from tokscan._model.records import Examination
 from tokscan._model.unit import Unit
 from tokscan._readers import reader_named
-from tokscan._runtimes.prober import Prober
 from tokscan._scan.goal import Goal
 from tokscan._scan.member import Member
 
@@ -54,7 +53,7 @@ class Worker:
             wheel = setup.wheels.get(runtime.key)
             runtimes.append(reader.reproduce(runtime, wheel, python_download=setup.python_download))
         goal = setup.goal
-        self._lab = Lab(Prober(goal.limits, slots), runtimes, goal.corpus, goal.round_trip)
+        self._lab = Lab(prober_for(runtimes, goal.limits, slots), runtimes, goal.corpus, goal.round_trip)
         self._client = HubClient(setup.access, hub_seen=True)
         self._lock = threading.Lock()
         self._reported = 0

@@ -15,8 +15,9 @@ from tokscan._model.evidence import Evidence
 from tokscan._model.probe import Probe
 from tokscan._model.records import Divergence, Examination, Result
 from tokscan._readers.probe_set import probes_for
+from tokscan._rules.engine.claims import Claim
 from tokscan._rules.engine.findings import apply_rules, conclude, unexplained_failures
-from tokscan._rules.engine.partings import claim_partings, set_aside_disputes
+from tokscan._rules.engine.partings import claim_partings, claim_shared_failures, set_aside_disputes
 
 
 def examine_configured(
@@ -38,13 +39,13 @@ def examine_configured(
     evidence = Evidence(file, own, (*kept, *comparisons), partings=partings, yardsticks=yardsticks)
     evidence, disputes = set_aside_disputes(evidence)
 
-    claims = apply_rules(evidence)
+    claims = _claims(evidence)
     failures = unexplained_failures(evidence, claims)
     culprits = locate(file.tokenizer, failures, probes, lab, earlier.findings, file.beside)
     if culprits:
         evidence = evidence.with_culprits(culprits)
-        claims = apply_rules(evidence)
-    assessment = conclude(evidence, [*claims, *claim_partings(evidence, claims)])
+        claims = _claims(evidence)
+    assessment = conclude(evidence, claims)
     return Examination(
         results=(*yardsticks, *assessment.results),
         findings=assessment.findings,
@@ -52,6 +53,12 @@ def examine_configured(
         corpus_results=lab.run_corpus(file, probed, earlier.corpus_results),
         random=bool(file.random_outputs),
     )
+
+
+def _claims(evidence: Evidence[ConfiguredFile]) -> list[Claim]:
+    claims = apply_rules(evidence)
+    failures = unexplained_failures(evidence, claims)
+    return [*claims, *claim_shared_failures(evidence, failures), *claim_partings(evidence, claims)]
 
 
 def _first_of_each_cause(rows: Sequence[Divergence]) -> tuple[Divergence, ...]:

@@ -12,7 +12,7 @@ from tokscan._examine.lab import Lab
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._model.comparison import Comparison, divergence_of
 from tokscan._model.outputs import Difference, differences_on
-from tokscan._model.parting import Parting, Trace
+from tokscan._model.parting import Parting, Trace, trace_of, yardstick_of
 from tokscan._model.probe import Probe
 from tokscan._model.records import Result
 from tokscan._readers.probe_set import PROBE_SET
@@ -78,11 +78,10 @@ def traced(
 def partings_of(
     result: Result, yardsticks: Sequence[Result], probes: Ranked, comparisons: Sequence[Comparison]
 ) -> Iterator[Parting]:
-    trace = msgspec.json.decode(result.details or "null", type=Trace | None)
-    usable = {each.runtime: each for each in yardsticks if _is_comparable(each)}
-    if trace is None or trace.against not in usable or not _is_comparable(result):
+    trace = trace_of(result)
+    yardstick = yardstick_of(result, filter(_is_comparable, yardsticks))
+    if trace is None or yardstick is None or not _is_comparable(result):
         return
-    yardstick = usable[trace.against]
     differences = _differences(yardstick, result, probes, ())
     rows = [row for each in comparisons if result in (each.before, each.after) for row in each.divergences]
     for text in trace.texts:

@@ -72,9 +72,7 @@ class SeeThroughModel:
         pieces = []
         begun = ""
         for number in ids:
-            if number is not None and number in self._added:
-                pieces += [Piece(begun)] if begun else []
-                begun = ""
+            if number is not None and number in self._added and not begun:
                 pieces.append(Piece(self._added[number]["content"], is_added=True))
                 continue
             if not number or number >= len(self._tokens):

@@ -77,6 +77,8 @@ class Tracer:
                 places[text].append(step)
             misread = [piece for piece in last.rust if rust.get(piece.text) != own.get(piece.text)]
             places[text] += {place.pointer: place for place in map(self._reader_of, misread)}.values()
+            if not places[text] and self._fuses(last.rust, rust):
+                places[text].append(Place("/model"))
         return places
 
     def _walk(self, texts: list[str]) -> dict[str, list[_Split]]:
@@ -122,6 +124,14 @@ class Tracer:
         root = self.file.tokenizer.root
         data = msgspec.json.encode(bare_file(root.get("model"), root.get("added_tokens", [])))
         return self._ask_both(data, list(texts), self.file.beside)
+
+    def _fuses(self, pieces: Pieces, ids: IdsByText) -> bool:
+        """A model that is given one piece at a time cannot show what it does where two unknown ones meet."""
+        model = self.file.tokenizer.model
+        unknown = model.get("unk_id", self.file.tokenizer.id_of(str(model.get("unk_token"))))
+        encoded = [ids.get(piece.text) or [None] for piece in pieces]
+        meet = any(left[-1] == right[0] == unknown for left, right in pairwise(encoded))
+        return meet and unknown is not None and (model.type == "Unigram" or bool(model.get("fuse_unk")))
 
     def _reader_of(self, piece: Piece) -> Place:
         pointers = {token.content: token.pointer for token in self.file.tokenizer.added_tokens}

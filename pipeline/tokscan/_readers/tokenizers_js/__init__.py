@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-import tokscan
 from tokscan._errors import IncompleteError, InputError
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.parsed import ParsedUnit
@@ -56,7 +55,7 @@ class TokenizersJs(Reader):
         program, major = node.find_node()
         folder = cache.runtime_folder(f"{self.name}-{release}")
         runtime = cache.load_or_install(folder, lambda site: self._fetch(release, site))
-        root = str(Path(tokscan.__file__).parents[1])
+        root = str(Path(__file__).parents[3])
         prefix = str(Path(runtime.site, self.name))
         command = sys.executable, "-I", "-S", "-c", _LAUNCH, root, str(_SUPERVISOR), program, prefix
         return replace(runtime, key=f"{release}+node-{major}", python=program, command=command)

@@ -6,4 +6,5 @@ SELECT
     EXISTS (FROM kinds WHERE kind IN ('configs', 'transformers')) AS configs,
     EXISTS (FROM kinds WHERE kind = 'transformers') AS transformers,
     EXISTS (FROM kinds WHERE kind = 'gguf') AS gguf,
+    EXISTS (FROM kinds WHERE kind = 'configured') AS "tokenizers.js",
     EXISTS (FROM content_round_trips SEMI JOIN repo_groups USING (content)) AS "round-trip"

@@ -66,7 +66,7 @@ def _group_failures(failures: Sequence[Result], evidence: Evidence[Any]) -> Iter
 def _claim_failures(culprit: Culprit, evidence: Evidence[Any]) -> Claim:
     last = culprit.results[-1]
     catch_all = _catch_all(last.library, evidence)
-    hit = Hit(culprit.pointer, _failure_message(last), library=last.library, file=culprit.file)
+    hit = Hit(culprit.pointer, failure_message(last), library=last.library, file=culprit.file)
     if not last.conclusive:
         rule = probe_disturbed if last.unsettled else catch_all.untested
         return Claim(finding_of(rule, hit, culprit.results, evidence), culprit.results)
@@ -78,7 +78,7 @@ def _claim_failures(culprit: Culprit, evidence: Evidence[Any]) -> Claim:
     return Claim(finding_of(catch_all.failure, hit, culprit.results, evidence), culprit.results)
 
 
-def _failure_message(failure: Result) -> str:
+def failure_message(failure: Result) -> str:
     what = f"{_VERBS[failure.status]} at {failure.stage}" if failure.conclusive else "could not be tested"
     on_text = "" if failure.text is None else f" on {quoted(failure.text)}"
     error = (failure.error or "")[:_MAX_ERROR]

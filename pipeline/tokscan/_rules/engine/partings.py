@@ -1,4 +1,4 @@
-"""Gives a cause to the differences from the Rust library that no rule has claimed."""
+"""Gives a cause to what no rule has claimed, where a reader is held against the Rust library."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,10 +10,12 @@ from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.spans import split
 from tokscan._model.evidence import Evidence
 from tokscan._model.parting import Parting
-from tokscan._model.records import Divergence
-from tokscan._rules.engine.claims import Claim, uphold
+from tokscan._model.records import Divergence, Result
+from tokscan._rules.engine.claims import Claim, finding_of, uphold
+from tokscan._rules.engine.leftovers import failure_message
 from tokscan._rules.javascript.explaining import hit_for
-from tokscan._rules.leftover.javascript import follows_another_release, output_differs
+from tokscan._rules.leftover.javascript import fails_too, follows_another_release, output_differs
+from tokscan._rules.rule import Hit
 
 
 def set_aside_disputes(
@@ -33,6 +35,15 @@ def set_aside_disputes(
     ]
     caused = [msgspec.structs.replace(row, cause=follows_another_release.id) for row in disputes]
     return replace(evidence, comparisons=tuple(rest)), caused
+
+
+def claim_shared_failures(evidence: Evidence[ConfiguredFile], failures: Sequence[Result]) -> list[Claim]:
+    shared = [result for result in failures if result.conclusive]
+    fails_in_rust = all(each.conclusive and not each.works for each in evidence.yardsticks)
+    if not (shared and evidence.yardsticks and fails_in_rust):
+        return []
+    hit = Hit("", failure_message(shared[-1]))
+    return [Claim(finding_of(fails_too, hit, shared, evidence), shared)]
 
 
 def claim_partings(evidence: Evidence[ConfiguredFile], claims: Sequence[Claim]) -> list[Claim]:

@@ -69,7 +69,7 @@ def hit_for(partings: Sequence[Parting], reason: str) -> Hit:
     )
     return Hit(
         example.place.pointer,
-        f"{reason} {outcome}".strip(),
+        f"{outcome} {reason}".strip(),
         explains=tuple(row for parting in partings for row in parting.divergences),
         versions=tuple(parting.result.version for parting in partings),
         severity="note" if difference.probe.rare else None,

@@ -14,6 +14,13 @@ fails = javascript_rule(
     fault="library",
 )
 
+fails_too = javascript_rule(
+    "js-fails-too",
+    title="tokenizers.js fails on a file that no Rust release runs either",
+    explanation="The file itself is at fault, so tokscan does not look for another cause.",
+    remedy="Mend the errors that `tokenizers` has with it, and check again.",
+)
+
 output_differs = javascript_rule(
     "js-output-differs",
     title="tokenizers.js gives other output than the Rust library",
