@@ -39,7 +39,9 @@ class Snapshot:
         return in_blobs or enclosing_snapshot(self.root) is not None
 
     def units(self, kinds: Collection[UnitKind]) -> list[Unit]:
-        return units_of(self.repo.paths, kinds, self.named)
+        # A file with its config is found only by way of the file.
+        found = units_of(self.repo.paths, {*kinds, UnitKind.FILE}, self.named)
+        return [unit for unit in found if unit.kind in kinds]
 
     def open_base(self) -> "Snapshot":
         """Return the repo that this one declares as its base model."""

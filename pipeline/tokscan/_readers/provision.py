@@ -58,13 +58,17 @@ def further_readers(texts: Iterable[str]) -> dict[Reader, list[str]]:
 
 def provide_all(reader: Reader, names: Iterable[str], *, python_download: bool = True) -> list[Runtime]:
     """Return a runtime for each name, oldest first, with unreleased builds last."""
+    return oldest_first(provide_as_named(reader, names, python_download=python_download))
+
+
+def provide_as_named(reader: Reader, names: Iterable[str], *, python_download: bool = True) -> list[Runtime]:
     with ThreadPoolExecutor(INSTALLS_AT_ONCE) as pool:
         runtimes = list(pool.map(partial(provide, reader, python_download=python_download), names))
     by_version = {runtime.version: runtime for runtime in runtimes}
     for runtime in runtimes:
         if by_version[runtime.version].key != runtime.key:
             raise InputError(f"The label {runtime.version} names two builds. Give each its own label.")
-    return oldest_first(by_version.values())
+    return list(by_version.values())
 
 
 def provide(reader: Reader, text: str, *, python_download: bool = True) -> Runtime:
