@@ -18,6 +18,12 @@ def examine_files(files, prober, runtimes, *, corpus=None, **options):
     return _whole(examine(unit, contents, Lab(prober, runtimes, corpus), **options))
 
 
+def examine_configured(files, prober, runtimes, *, corpus=None, **options):
+    """Examine a `tokenizer.json` with its config, as for tokenizers.js."""
+    unit = Unit(UnitKind.CONFIGURED, "tokenizer.json", tuple(files))
+    return _whole(examine(unit, list(files.values()), Lab(prober, runtimes, corpus), **options))
+
+
 def _whole(examination):
     assert not [finding for finding in examination.findings if finding.rule == "tokscan-failed"]
     return examination

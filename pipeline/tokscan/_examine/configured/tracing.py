@@ -77,8 +77,7 @@ class Tracer:
                 places[text].append(step)
             misread = [piece for piece in last.rust if rust.get(piece.text) != own.get(piece.text)]
             places[text] += {place.pointer: place for place in map(self._reader_of, misread)}.values()
-            if not places[text] and self._fuses(last.rust, rust):
-                places[text].append(Place("/model"))
+            places[text] = places[text] or list(self._in_context(last.rust, rust))
         return places
 
     def _walk(self, texts: list[str]) -> dict[str, list[_Split]]:
@@ -121,17 +120,23 @@ class Tracer:
         texts = dict.fromkeys(piece.text for split in splits for piece in (*split.rust, *split.own))
         if not texts:
             return {}, {}
-        root = self.file.tokenizer.root
-        data = msgspec.json.encode(bare_file(root.get("model"), root.get("added_tokens", [])))
+        tokenizer = self.file.tokenizer
+        # The walk has shown where added tokens are found. Here only their ids matter.
+        added = [{**token.fields, "single_word": False} for token in tokenizer.added_tokens]
+        data = msgspec.json.encode(bare_file(tokenizer.root.get("model"), added))
         return self._ask_both(data, list(texts), self.file.beside)
 
-    def _fuses(self, pieces: Pieces, ids: IdsByText) -> bool:
-        """A model that is given one piece at a time cannot show what it does where two unknown ones meet."""
-        model = self.file.tokenizer.model
-        unknown = model.get("unk_id", self.file.tokenizer.id_of(str(model.get("unk_token"))))
-        encoded = [ids.get(piece.text) or [None] for piece in pieces]
-        meet = any(left[-1] == right[0] == unknown for left, right in pairwise(encoded))
-        return meet and unknown is not None and (model.type == "Unigram" or bool(model.get("fuse_unk")))
+    def _in_context(self, pieces: Pieces, ids: IdsByText) -> Iterator[Place]:
+        """Yield what a model cannot show when it is given one piece at a time."""
+        tokenizer = self.file.tokenizer
+        if any(piece.text in tokenizer.added_ids and not piece.is_added for piece in pieces):
+            yield _ADDED_TOKENS
+        model = tokenizer.model
+        unknown = model.get("unk_id", tokenizer.id_of(str(model.get("unk_token"))))
+        encoded = [ids.get(piece.text) or [-1] for piece in pieces]
+        two_unknown_meet = any(left[-1] == right[0] == unknown for left, right in pairwise(encoded))
+        if two_unknown_meet and (model.type == "Unigram" or model.get("fuse_unk")):
+            yield Place("/model")
 
     def _reader_of(self, piece: Piece) -> Place:
         pointers = {token.content: token.pointer for token in self.file.tokenizer.added_tokens}

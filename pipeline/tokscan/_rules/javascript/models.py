@@ -132,9 +132,10 @@ def added_token_id(parting: Parting, file: ConfiguredFile) -> Reason | None:
 @javascript_rule(
     "js-added-token-match",
     title="tokenizers.js finds an added token where the Rust library does not",
-    explanation="It ignores `single_word`, and takes the plain spelling of a `normalized` token too, where "
-    "the Rust library looks only for the normalized one.",
-    remedy="Set `normalized` to `false` on special tokens, and do not rely on `single_word`.",
+    explanation="It ignores `single_word`, and takes a token both as it is written and after the "
+    "normalizer, whatever `normalized` says.",
+    remedy="Set `normalized` to `false` on special tokens and to `true` on words, and do not rely on "
+    "`single_word`.",
     severity="warning",
     fault="library",
 )
@@ -142,10 +143,13 @@ def added_token_id(parting: Parting, file: ConfiguredFile) -> Reason | None:
 def added_token_match(parting: Parting, file: ConfiguredFile) -> Reason | None:
     if parting.place.pointer != "/added_tokens":
         return None
-    in_the_text = [token for token in file.tokenizer.added_tokens if token.content in parting.text]
+    text = parting.text.lower()
+    in_the_text = [token for token in file.tokenizer.added_tokens if token.content.lower() in text]
     flags = ("single_word", "normalized") if file.tokenizer.find("normalizer") else ("single_word",)
     for flag in flags:
         for token in in_the_text:
             if token.has(flag):
                 return Reason(f"{quoted(token.content)} has {flag} set.", f"{token.pointer}/{flag}")
+    if in_the_text and file.tokenizer.find("normalizer"):
+        return Reason("It finds an added token in the normalized text, though its normalized flag is off.")
     return None
