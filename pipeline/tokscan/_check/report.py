@@ -12,7 +12,7 @@ from tokscan._errors import IncompleteError, TokscanError
 from tokscan._examine.excerpts import Excerpt
 from tokscan._examine.repairable import RepairFit
 from tokscan._model.layout import beside, kind_of
-from tokscan._model.lineage import OF_THE_DERIVATIVE, Descent
+from tokscan._model.lineage import OF_THE_DERIVATIVE, Descent, Gap
 from tokscan._model.records import TRY_AGAIN, Divergence, Finding, Result, Status, Verdict
 from tokscan._rules.engine.verdict import is_own_failure, is_unfinished
 from tokscan._runtimes.uv import redact
@@ -61,8 +61,8 @@ class CheckedTrip(msgspec.Struct, frozen=True, kw_only=True):
     saved_sha256: str | None
 
 
-class CheckedLineage(msgspec.Struct, frozen=True):
-    """How a folder stands to its base model, with the columns of the view."""
+class CheckedLineage(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a folder or a GGUF file stands to its base model, with the columns of the view."""
 
     base_model: str
     declared: bool
@@ -70,6 +70,7 @@ class CheckedLineage(msgspec.Struct, frozen=True):
     change: Descent
     cause: str | None
     detail: str | None
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def falls_short(self) -> bool:

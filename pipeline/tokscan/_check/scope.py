@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tokscan._check.report import CheckedFile, CheckedLineage, CheckReport
 from tokscan._model.layout import kind_of
+from tokscan._model.lineage import not_compared
 from tokscan._model.records import Result
 from tokscan._quantities import counted
 from tokscan._readers import READERS, REFERENCE
@@ -41,6 +42,8 @@ def with_scope(
     if any(file.lineage and file.lineage.change == "unknown" for file in files):
         of_tokenizer += (_BASE,)
         of_others += (_BASE,)
+    for file in files:
+        of_others += tuple(f"{_BASE}-{gap}" for gap in file.lineage.gaps) if file.lineage else ()
     return [replace(file, not_examined=of_tokenizer if file.is_tokenizer else of_others) for file in files]
 
 
@@ -49,21 +52,20 @@ def scope_line(report: CheckReport) -> str:
     gaps: dict[str, None] = {}
     for file in report.files:
         results += file.results
-        gaps |= dict.fromkeys(file.not_examined)
-    gaps.pop(_BASE, None)
+        gaps |= dict.fromkeys(gap for gap in file.not_examined if not gap.startswith(_BASE))
     sentences = [f"Scope: {_loads(results)}."]
     if gaps:
         tried = {result.library for result in results}
         sentences.append(f"Not examined: {', '.join(_with_a_way_out(gap, tried) for gap in gaps)}.")
-    sentences += dict.fromkeys(_against_base(file.lineage) for file in report.files if file.lineage)
+    sentences += dict.fromkeys(_against_base(file, file.lineage) for file in report.files if file.lineage)
     return " ".join(sentences)
 
 
-def _against_base(lineage: CheckedLineage) -> str:
-    name = redact(lineage.base_model)
+def _against_base(file: CheckedFile, lineage: CheckedLineage) -> str:
+    base = f"its {'source' if kind_of(file.path) == 'gguf' else 'base'}, {redact(lineage.base_model)}"
     if lineage.change == "unknown":
-        return printable(f"Not compared with its base, {name}: {lineage.detail}")
-    return printable(f"Against its base, {name}: {lineage.change}.")
+        return printable(f"Not compared with {base}: {lineage.detail}")
+    return printable(f"Against {base}: {lineage.change}. {not_compared(lineage.gaps)}".rstrip())
 
 
 def _with_a_way_out(gap: str, tried: Collection[str]) -> str:

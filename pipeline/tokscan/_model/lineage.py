@@ -78,7 +78,7 @@ class Chats(NamedTuple):
     """False if two templates differ, and cannot be told apart by rendering them."""
 
 
-class Trial(NamedTuple):
+class BuildTrial(NamedTuple):
     """What one build of llama.cpp made of a conversion, beside what the Rust library makes of its source."""
 
     build: str
@@ -103,7 +103,7 @@ class Contrast(NamedTuple):
     prompt: str | None = None
     """What the base's chat template writes for a question, if the derivative has none."""
     chats: Chats = Chats()
-    trials: Sequence[Trial] = ()
+    trials: Sequence[BuildTrial] = ()
     """Only a conversion has these two."""
 
 

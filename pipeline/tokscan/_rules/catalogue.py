@@ -5,7 +5,7 @@ import pkgutil
 from importlib import import_module
 from typing import Any
 
-from tokscan._rules import chat, file, folder, gguf, javascript, leftover, pair
+from tokscan._rules import chat, conversion, file, folder, gguf, javascript, leftover, pair
 from tokscan._rules.rule import CatchAll, Rule
 
 # Raise this when a rule that keeps its id comes to find something else.
@@ -14,7 +14,7 @@ _REVISION = 1
 
 def _declarations() -> list[object]:
     found: list[object] = []
-    for package in (file, folder, chat, javascript, gguf, pair, leftover):
+    for package in (file, folder, chat, javascript, gguf, pair, conversion, leftover):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             found += vars(import_module(module.name)).values()
     return found

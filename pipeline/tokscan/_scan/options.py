@@ -79,6 +79,15 @@ class ScanOptions(ArchiveFlags):
     def _narrows(self) -> bool:
         return bool(self.top or self.where)
 
+    @property
+    def reads_configs(self) -> bool:
+        """A conversion's special ids and templates come from its base's configs."""
+        return self.configs or (self.with_bases and self._reads_gguf)
+
+    @property
+    def _reads_gguf(self) -> bool:
+        return self.gguf or LLAMA_CPP in further_readers(self.readers)
+
     def stays_in_the_store(self, client: HubClient) -> bool:
         """Offline, the repos that `--where` picks are taken as the store has them."""
         return client.access.offline and bool(self.where)
@@ -91,10 +100,9 @@ class ScanOptions(ArchiveFlags):
         return Wanted(self.versions, self.transformers, self.readers, self.python_download)
 
     def scope(self) -> str:
-        configs = self.configs or self.transformers
+        configs = self.reads_configs or self.transformers
         readers = {reader.name: True for reader in further_readers(self.readers)}
-        gguf = self.gguf or LLAMA_CPP.name in readers
-        others = {TRANSFORMERS.name: self.transformers, GGUF: gguf, ROUND_TRIP: self.round_trip}
+        others = {TRANSFORMERS.name: self.transformers, GGUF: self._reads_gguf, ROUND_TRIP: self.round_trip}
         return scan_scope({CONFIGS: configs, **others, **readers})
 
     def describe(self) -> str:

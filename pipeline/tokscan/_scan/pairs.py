@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from tokscan._model.layout import beside
-from tokscan._model.pairing import is_compared_config
+from tokscan._model.pairing import conversion, is_compared_config
 from tokscan._model.unit import Unit, UnitKey, UnitKind
 from tokscan._scan.spool import Spool
 from tokscan._scan.statements import statement
@@ -19,24 +19,36 @@ from tokscan._store.rows import RepoRow
 
 class _LackingPair(msgspec.Struct):
     content: str
-    part: Literal["file", "configs"]
+    part: Literal["file", "configs", "gguf"]
     repo_id: str
     path: str
     base_id: str
     base_path: str
+    with_configs: bool
 
     def task(self, repos: Mapping[str, RepoRow]) -> Task:
         own, base = repos[self.repo_id], repos[self.base_id]
-        ours, theirs = self._paths(own, self.path), self._paths(base, self.base_path)
-        unit = Unit(UnitKind.PAIR, self.path, ours, base=Unit(UnitKind.PAIR, self.base_path, theirs))
-        members = [members_of(own)[path] for path in ours] + [members_of(base)[path] for path in theirs]
+        unit = self._unit(own, base)
+        assert unit.base is not None
+        members = [members_of(own)[path] for path in unit.paths]
+        members += [members_of(base)[path] for path in unit.base.paths]
         return Task(unit, tuple(members), UnitKey(UnitKind.PAIR, self.content))
+
+    def _unit(self, own: RepoRow, base: RepoRow) -> Unit:
+        if self.part == "gguf":
+            folder = _neighbours(base, self.base_path) if self.with_configs else None
+            return conversion(self.path, self.base_path, folder)
+        theirs = Unit(UnitKind.PAIR, self.base_path, self._paths(base, self.base_path))
+        return Unit(UnitKind.PAIR, self.path, self._paths(own, self.path), base=theirs)
 
     def _paths(self, row: RepoRow, anchor: str) -> tuple[str, ...]:
         if self.part == "file":
             return (anchor,)
-        neighbours = [entry.path for entry in row.others if beside(entry.path, "") == beside(anchor, "")]
-        return tuple(filter(is_compared_config, neighbours))
+        return tuple(filter(is_compared_config, _neighbours(row, anchor)))
+
+
+def _neighbours(row: RepoRow, anchor: str) -> list[str]:
+    return [entry.path for entry in row.others if beside(entry.path, "") == beside(anchor, "")]
 
 
 class PairPlan:

@@ -8,6 +8,7 @@ import msgspec
 
 from tokscan._model.records import UNANALYSED
 from tokscan._model.unit import UnitKey, UnitKind
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.probe_set import PROBE_SET
 from tokscan._rules.catalogue import RULE_SET
 from tokscan._rules.leftover.unexplained import tokscan_failed
@@ -93,6 +94,7 @@ def _parameters(goal: Goal) -> dict[str, object]:
     return {
         "keys": [f"{runtime.library} {runtime.key}" for runtime in goal.runtimes],
         "wanted": wanted,
+        "builds": [runtime.key for runtime in goal.runtimes_of(LLAMA_CPP)],
         "trips": goal.trips(UnitKind.FILE),
         "timeout": goal.limits.timeout,
         "max_memory": goal.limits.max_memory,

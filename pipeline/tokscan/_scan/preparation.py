@@ -65,7 +65,7 @@ def _layers(options: ScanOptions, targets: list[Target], runtimes: Sequence[Runt
         layers.append(UnitKind.CONFIGURED)
     if runtimes_reading(UnitKind.FOLDER, runtimes):
         layers += [UnitKind.CONFIGS, UnitKind.FOLDER]
-    elif options.configs:
+    elif options.reads_configs:
         layers.append(UnitKind.CONFIGS)
     names_a_gguf = any(kind_of(target.file or "") == "gguf" for target in targets)
     # A reader of nothing else would have nothing to do.

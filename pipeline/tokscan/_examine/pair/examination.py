@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from tokscan._examine.chats import try_chat
+from tokscan._examine.conversion.examination import examine_conversion
 from tokscan._examine.lab import Lab
 from tokscan._examine.pair.bench import Bench, NotLoadedError
 from tokscan._examine.pair.kinship import UncomparableError, kinship_by
@@ -17,6 +18,7 @@ from tokscan._formats.parsed import parse_unit
 from tokscan._model.evidence import Evidence
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.lineage import Contrast, Kinship
+from tokscan._model.pairing import is_conversion
 from tokscan._model.records import Examination, Finding
 from tokscan._model.unit import Unit
 from tokscan._rules.engine.findings import apply_rules, conclude
@@ -29,6 +31,8 @@ _MAX_PROBLEM = 200
 
 def examine_pair(unit: Unit, contents: Sequence[bytes], lab: Lab) -> Examination:
     """It runs in an analyst. The result holds findings and a `Kinship`, and no results."""
+    if is_conversion(unit):
+        return examine_conversion(unit, contents, lab)
     pair = parse_unit(unit, contents)
     assert isinstance(pair, FolderPair)
     try:

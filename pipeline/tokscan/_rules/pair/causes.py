@@ -5,6 +5,10 @@ from tokscan._rules.rule import Cause
 _OTHER_VERSIONS = (
     "Mend what `tokscan check` finds in that file, or add a release that loads it to `--versions`."
 )
+_RUN_TO_COMPARE = (
+    "Two files are compared by running both in one release. A GGUF file is read, and run in llama.cpp if "
+    "`--readers` names that."
+)
 
 _CAUSES = (
     Cause(
@@ -27,20 +31,20 @@ _CAUSES = (
     ),
     Cause(
         "no-tokenizer",
-        "It has no `tokenizer.json` to compare",
-        "Adapters and GGUF conversions often have none.",
-        "Nothing, if it is meant to be used with the base model's tokenizer.",
+        "It has no tokenizer to compare",
+        "That takes a `tokenizer.json` or a GGUF header with tokens. Adapters often have neither.",
+        "For a GGUF file, scan with `--gguf`. Nothing, if it is used with the base model's tokenizer.",
     ),
     Cause(
         "unread",
-        "Its own `tokenizer.json` has not been read",
+        "Its own tokenizer has not been read",
         "It is gated, too large, unreachable or not reached yet.",
         "`tokscan query untested` says which.",
     ),
     Cause(
         "not-loaded",
-        "Its own `tokenizer.json` does not load",
-        "Two files are compared by running both in one release.",
+        "Its own tokenizer does not load",
+        _RUN_TO_COMPARE,
         _OTHER_VERSIONS,
     ),
     Cause(
@@ -92,12 +96,13 @@ _CAUSES = (
         "base-no-tokenizer",
         "The base model has no `tokenizer.json` to compare with",
         "It has none, or several of which none is at its top or in a folder of the same name.",
-        "Name one with `tokscan check --base`.",
+        "Name one with `tokscan check --base`. For a GGUF file, `--transformers` has a scan read "
+        "other kinds of vocabulary too.",
     ),
     Cause(
         "base-not-loaded",
-        "The base model's `tokenizer.json` does not load",
-        "Two files are compared by running both in one release.",
+        "The base model's tokenizer does not load",
+        _RUN_TO_COMPARE,
         _OTHER_VERSIONS,
     ),
 )

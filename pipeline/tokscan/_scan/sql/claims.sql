@@ -33,6 +33,10 @@ outdated AS (
     )
     UNION ALL
     SELECT examination FROM stored.findings WHERE $refresh AND rule = $own_failure
+    UNION ALL
+    -- A conversion that was compared without one of this scan's builds of llama.cpp.
+    SELECT examination FROM stored.contents
+    WHERE kind = 'pair' AND content IN (SELECT content FROM stored.kinships WHERE NOT list_has_all(builds, $builds::VARCHAR[]))
 ),
 wanted AS (
     SELECT unnest(

@@ -4,7 +4,7 @@ WITH in_scope AS MATERIALIZED (
     SELECT repo_id FROM query_table($scope)
     SEMI JOIN (SELECT unnest([repo_id, base_id]) AS repo_id FROM query_table($lacking)) USING (repo_id)
 )
-SELECT content, part, repo_id, path, base_id, base_path
+SELECT content, part, repo_id, path, base_id, base_path, with_configs
 FROM (
     FROM query_table($lacking) SEMI JOIN in_scope USING (repo_id)
     UNION ALL

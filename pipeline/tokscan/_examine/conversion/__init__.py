@@ -1,0 +1,1 @@
+"""Holds a GGUF header against the tokenizer that it was converted from."""

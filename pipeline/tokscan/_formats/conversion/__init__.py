@@ -1,0 +1,1 @@
+"""A GGUF header beside the tokenizer that it was converted from, and where the two differ."""

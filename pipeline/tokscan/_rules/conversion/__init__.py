@@ -1,0 +1,1 @@
+"""Rules that hold a GGUF header against the tokenizer that it was converted from."""
