@@ -19,7 +19,7 @@ ROBERTA = {"type": "RobertaProcessing", "sep": ["[SEP]", 3], "cls": ["[CLS]", 2]
 ROBERTA |= {"trim_offsets": True, "add_prefix_space": True}
 TRUNCATION = {"direction": "Right", "max_length": 8, "strategy": "LongestFirst", "stride": 0}
 SPLIT_AT_SPACES = {"type": "WhitespaceSplit"}
-ON_ODD_TEXT = {"js-other-spaces", "js-pair-dropped"}
+ON_ODD_TEXT = {"js-other-spaces", "js-pair-dropped", "js-unicode-tables"}
 
 
 def small_bpe(vocabulary, merges, **options):
@@ -140,6 +140,9 @@ def test_two_causes_on_one_text_both_get_a_finding_and_a_row(examined):
 
     assert [each[0] for each in found(examination)] == ["js-wordlevel-unknown", "js-whitespace-ascii"]
     assert {each.rule for each in examination.findings} >= {"js-other-spaces"}
+    assert {row.cause for row in examination.divergences if row.everyday} == {
+        each[0] for each in found(examination)
+    }
     (row,) = [row for row in examination.divergences if row.cause == "js-wordlevel-unknown"]
     assert (row.other_library, row.other_version) == ("tokenizers", "0.23.3")
     assert None in json.loads(row.output)
@@ -188,10 +191,17 @@ def test_a_later_examination_explains_a_release_that_it_cannot_run(examined):
     data = report_case("regex-word-class-in-javascript")["tokenizer.json"]
     at_once = examined(data, releases=("0.1.3", "0.2.0"), against=("0.23.3", "1.0.0"))
 
-    later = examined(data, against=("1.0.0",), earlier=examined(data, releases=("0.1.3",)))
+    later = examined(data, against=("0.23.3", "1.0.0"), earlier=examined(data, releases=("0.1.3",)))
 
     assert later.findings == at_once.findings
     assert set(later.divergences) == set(at_once.divergences)
+
+
+def test_the_rewrite_alone_is_a_yardstick_too(examined):
+    data = report_case("regex-word-class-in-javascript")["tokenizer.json"]
+    examination = examined(data, releases=("0.1.3",), against=("1.0.0",))
+
+    assert [each.rule for each in examination.findings] == ["js-pattern-class", "js-pair-dropped"]
 
 
 OLD_CHARACTERS = "".join(

@@ -46,14 +46,7 @@ class Lab:
         return [runtime for runtime in self.runtimes if runtime.library == reader.name]
 
     def most_usual_first(self) -> list[Runtime]:
-        """For a question that one release of `tokenizers` can answer.
-
-        The last one before the rewrite reads the most files, and is what transformers runs on.
-        """
-
-        def usualness(runtime: Runtime) -> tuple[bool, bool, tuple[int, ...]]:
-            return runtime.published, runtime.release in BEFORE_REWRITE, REFERENCE.sort_key(runtime.release)
-
+        """For a question that one release of `tokenizers` can answer."""
         return sorted(self.runtimes_of(REFERENCE), key=usualness, reverse=True)
 
     def probe(
@@ -120,6 +113,11 @@ def open_lab(
 
 def prober_for(runtimes: Sequence[Runtime], limits: Limits, slots: int | None = None) -> Prober:
     return Prober(limits, slots, shares_runs=bool(runtimes_reading(UnitKind.CONFIGURED, runtimes)))
+
+
+def usualness(runtime: Runtime | Result) -> tuple[bool, bool, tuple[int, ...]]:
+    """The last release before the rewrite reads the most files, and is what transformers runs on."""
+    return runtime.published, runtime.release in BEFORE_REWRITE, REFERENCE.sort_key(runtime.release)
 
 
 def runtimes_reading(kind: UnitKind, runtimes: Sequence[Runtime]) -> list[Runtime]:

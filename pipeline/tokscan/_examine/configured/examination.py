@@ -5,6 +5,9 @@ The Rust library runs too, as the yardstick. What it does with the file is the f
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from operator import attrgetter
+
+from msgspec.structs import replace
 
 from tokscan._examine.comparing import kept_comparisons
 from tokscan._examine.configured.partings import compare_every_text, partings_of, ranked, traced
@@ -31,8 +34,8 @@ def examine_configured(
     probed = lab.probe(file, probes, earlier.results)
     hand_over(probed)
     yardsticks = tuple(result for result in probed if result.is_yardstick)
-    own = tuple(traced(result, yardsticks, file, probes, lab) for result in probed if not result.is_yardstick)
     in_order = ranked(probes, file)
+    own = tuple(traced(each, yardsticks, file, in_order, lab) for each in probed if not each.is_yardstick)
     comparisons = compare_every_text(own, yardsticks, in_order, file.random_outputs)
     partings = tuple(chain(*(partings_of(result, yardsticks, in_order, comparisons) for result in own)))
     kept = kept_comparisons([result for result in (*yardsticks, *own) if result.gives_ids], earlier)
@@ -46,10 +49,12 @@ def examine_configured(
         evidence = evidence.with_culprits(culprits)
         claims = _claims(evidence)
     assessment = conclude(evidence, claims)
+    # A text can have several causes, of which the assessment gives it the gravest.
+    by_every_cause = [replace(row, cause=each.finding.cause) for each in claims for row in each.divergences]
     return Examination(
         results=(*yardsticks, *assessment.results),
         findings=assessment.findings,
-        divergences=_first_of_each_cause([*assessment.divergences, *disputes]),
+        divergences=_first_of_each_cause([*assessment.divergences, *by_every_cause, *disputes]),
         corpus_results=lab.run_corpus(file, probed, earlier.corpus_results),
         random=bool(file.random_outputs),
     )
@@ -64,6 +69,6 @@ def _claims(evidence: Evidence[ConfiguredFile]) -> list[Claim]:
 def _first_of_each_cause(rows: Sequence[Divergence]) -> tuple[Divergence, ...]:
     """With a row for each cause, accepting one of them in `diff` cannot hide another."""
     first: dict[object, Divergence] = {}
-    for row in rows:
+    for row in sorted(rows, key=attrgetter("rare")):
         first.setdefault((row.id, row.other_id, row.kind, row.cause), row)
     return tuple(first.values())

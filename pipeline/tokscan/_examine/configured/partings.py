@@ -8,13 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from tokscan._examine.configured.tracing import Tracer
-from tokscan._examine.lab import Lab
+from tokscan._examine.lab import Lab, usualness
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._model.comparison import Comparison, divergence_of
 from tokscan._model.outputs import Difference, differences_on
 from tokscan._model.parting import Parting, Trace, trace_of, yardstick_of
 from tokscan._model.probe import Probe
 from tokscan._model.records import Result
+from tokscan._readers import REFERENCE
 from tokscan._readers.probe_set import PROBE_SET
 
 Ranked = Mapping[int, Probe]
@@ -55,19 +56,20 @@ def compare_every_text(
 
 
 def traced(
-    result: Result, yardsticks: Sequence[Result], file: ConfiguredFile, probes: Sequence[Probe], lab: Lab
+    result: Result, yardsticks: Sequence[Result], file: ConfiguredFile, probes: Ranked, lab: Lab
 ) -> Result:
     """Return it with a `Trace`. One that a later run finds in the store needs no runtime to be explained."""
     at_hand = {runtime.key: runtime for runtime in lab.runtimes if runtime.library == result.library}
     comparable = {each.runtime: each for each in yardsticks if _is_comparable(each)}
-    usual_first = [runtime for runtime in lab.most_usual_first() if runtime.key in comparable]
-    rust = max(usual_first, key=lambda runtime: comparable[runtime.key].works, default=None)
-    if rust is None or result.runtime not in at_hand or not _is_comparable(result):
+    candidates = [runtime for runtime in lab.runtimes_of(REFERENCE) if runtime.key in comparable]
+    if not candidates or result.runtime not in at_hand or not _is_comparable(result):
         return result
+    rust = max(candidates, key=lambda runtime: _merit(comparable[runtime.key]))
     yardstick = comparable[rust.key]
-    # The releases' own Unicode tables explain what is rare for all of them.
-    settled = {index: probe for index, probe in ranked(probes, file).items() if not probes[index].rare}
-    differences = _differences(yardstick, result, settled, file.random_outputs)
+    earlier = yardstick_of(result, comparable.values())
+    if earlier is not None and _merit(earlier) >= _merit(yardstick):
+        return result
+    differences = _differences(yardstick, result, probes, file.random_outputs)
     theirs = yardstick.parsed_outputs()
     ours = result.parsed_outputs()
     plain = {index for index in differences if theirs[index]["plain_ids"] != ours[index]["plain_ids"]}
@@ -90,6 +92,10 @@ def partings_of(
                 shown = difference.probe.shown
                 about_it = tuple(row for row in rows if (row.kind, row.text) == (text.kind, shown))
                 yield Parting(result, yardstick, text.place, difference, about_it)
+
+
+def _merit(yardstick: Result) -> tuple[bool, tuple[bool, bool, tuple[int, ...]]]:
+    return yardstick.works, usualness(yardstick)
 
 
 def _is_comparable(result: Result) -> bool:

@@ -66,7 +66,7 @@ class SeeThroughModel:
         return msgspec.json.encode(root)
 
     def pieces(self, ids: Sequence[int | None] | None) -> Pieces | None:
-        """Return None for a text that failed, or that came to hold a character which was not foreseen."""
+        """Return None where they cannot be told, as for a text that came to hold an unforeseen character."""
         if ids is None:
             return None
         pieces = []
@@ -81,7 +81,8 @@ class SeeThroughModel:
             if self._tokens[number].endswith(_END):
                 pieces.append(Piece(begun.removesuffix(_END)))
                 begun = ""
-        return tuple(pieces)
+        # 1.0.0 does not mark the ends of byte-level pieces.
+        return None if begun else tuple(pieces)
 
 
 def _alphabet(texts: Iterable[str], steps: Sequence[Step]) -> set[str]:

@@ -11,10 +11,16 @@ from tokscan._formats.json.spans import split
 from tokscan._model.evidence import Evidence
 from tokscan._model.parting import Parting
 from tokscan._model.records import Divergence, Result
+from tokscan._readers.probe_set import is_settled
 from tokscan._rules.engine.claims import Claim, finding_of, uphold
 from tokscan._rules.engine.leftovers import failure_message
 from tokscan._rules.javascript.explaining import hit_for
-from tokscan._rules.leftover.javascript import fails_too, follows_another_release, output_differs
+from tokscan._rules.leftover.javascript import (
+    fails_too,
+    follows_another_release,
+    other_tables,
+    output_differs,
+)
 from tokscan._rules.rule import Hit
 
 
@@ -26,7 +32,7 @@ def set_aside_disputes(
     parted = {row for parting in evidence.partings for row in parting.divergences}
 
     def is_a_dispute(row: Divergence) -> bool:
-        return row.id in traced and row.other_library != row.library and not row.rare and row not in parted
+        return row.id in traced and row.other_library != row.library and row not in parted
 
     disputes = [row for row in evidence.divergences if is_a_dispute(row)]
     rest = [
@@ -47,21 +53,28 @@ def claim_shared_failures(evidence: Evidence[ConfiguredFile], failures: Sequence
 
 
 def claim_partings(evidence: Evidence[ConfiguredFile], claims: Sequence[Claim]) -> list[Claim]:
-    explained = {(row, claim.finding.pointer) for claim in claims for row in claim.divergences}
-    by_place: dict[tuple[str, str | None], list[Parting]] = defaultdict(list)
+    on_recent_characters = []
+    by_place = defaultdict(list)
     for parting in evidence.partings:
-        if not any(row in parting.divergences and _is_near(pointer, parting) for row, pointer in explained):
+        if any(_explains(claim, parting) for claim in claims):
+            continue
+        if is_settled(parting.text):
             by_place[parting.place.pointer, parting.place.file].append(parting)
+        else:
+            on_recent_characters.append(parting)
     leftovers = []
     for partings in by_place.values():
         hit = replace(hit_for(partings, ""), cause=_cause_of(partings[0], evidence.parsed))
         leftovers.append(uphold(output_differs, hit, evidence))
+    if on_recent_characters:
+        leftovers.append(uphold(other_tables, hit_for(on_recent_characters, ""), evidence))
     return [claim for claim in leftovers if claim is not None]
 
 
-def _is_near(pointer: str, parting: Parting) -> bool:
+def _explains(claim: Claim, parting: Parting) -> bool:
     """A rule may point deeper than the trace did."""
-    return f"{pointer}/".startswith(f"{parting.place.pointer}/")
+    is_there = f"{claim.finding.pointer}/".startswith(f"{parting.place.pointer}/")
+    return is_there and not set(parting.divergences).isdisjoint(claim.divergences)
 
 
 def _cause_of(parting: Parting, file: ConfiguredFile) -> str:

@@ -31,6 +31,16 @@ output_differs = javascript_rule(
     fault="library",
 )
 
+other_tables = javascript_rule(
+    "js-unicode-tables",
+    title="Node and the Rust library carry different Unicode tables",
+    explanation="Characters that Unicode added or reclassified lately count as punctuation, digits or "
+    "letters in one and not in the other. In a browser they go by that browser's tables.",
+    remedy="Nothing, unless your text holds such characters: test it with `--texts`.",
+    severity="note",
+    fault="library",
+)
+
 follows_another_release = javascript_rule(
     "js-follows-another-release",
     title="tokenizers.js sides with one Rust release against another",
