@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, crawl, throughput
+from benchmarks import commands, crawl, readers, throughput
 from benchmarks.harness import note
 from tokscan._readers.provision import provide_all
 from tokscan._readers.tokenizers import TOKENIZERS
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "size": throughput.file_size,
     "store": commands.on_a_large_store,
     "commands": commands.interactive,
+    "readers": readers.further_readers,
     "faults": crawl.faults_and_kills,
     "quota": crawl.tight_quota,
     "listing": crawl.long_listing,

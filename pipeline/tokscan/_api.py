@@ -41,6 +41,7 @@ def scan(
     round_trip: bool = False,
     archive: StrPath | bool = True,
     with_bases: bool = False,
+    readers: Sequence[str] = (),
 ) -> ScanSummary:
     """Scan repos into the store, doing only what it lacks. A broken file is a row, never an exception."""
     named = [targets] if isinstance(targets, str | os.PathLike) else targets
@@ -55,6 +56,7 @@ def scan(
         with_bases=with_bases,
         versions=_names(versions),
         transformers=_names(transformers),
+        readers=_names(readers),
         configs=configs,
         gguf=gguf,
         texts=corpus,
@@ -78,9 +80,10 @@ def check(
     fail_on: str = FAIL_ON[0],
     ignore: Sequence[str] = (),
     base: StrPath | None = None,
+    readers: Sequence[str] = (),
 ) -> CheckReport:
     """Load one repo, folder or file in real releases, and explain what goes wrong. No Ray, no store."""
-    wanted = Wanted(_names(versions), _names(transformers))
+    wanted = Wanted(_names(versions), _names(transformers), _names(readers))
     policy = CheckPolicy.parse(fail_on, _names(ignore))
     return _check.check(
         target, wanted, base=base, texts=texts, round_trip=round_trip, require=require, policy=policy

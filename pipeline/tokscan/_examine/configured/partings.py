@@ -11,7 +11,7 @@ from tokscan._examine.configured.tracing import Tracer
 from tokscan._examine.lab import Lab, usualness
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._model.comparison import Comparison, divergence_of
-from tokscan._model.outputs import Difference, differences_on
+from tokscan._model.outputs import Difference, Output, differences_on
 from tokscan._model.parting import Parting, Trace, trace_of, yardstick_of
 from tokscan._model.probe import Probe
 from tokscan._model.records import Result
@@ -72,7 +72,7 @@ def traced(
     differences = _differences(yardstick, result, probes, file.random_outputs)
     theirs = yardstick.parsed_outputs()
     ours = result.parsed_outputs()
-    plain = {index for index in differences if theirs[index]["plain_ids"] != ours[index]["plain_ids"]}
+    plain = {index for index in differences if _needs_a_search(probes[index], theirs[index], ours[index])}
     texts = Tracer(file, rust, at_hand[result.runtime], lab.prober).trace(differences, plain)
     return replace(result, details=msgspec.json.encode(Trace(rust.key, tuple(texts))).decode())
 
@@ -92,6 +92,14 @@ def partings_of(
                 shown = difference.probe.shown
                 about_it = tuple(row for row in rows if (row.kind, row.text) == (text.kind, shown))
                 yield Parting(result, yardstick, text.place, difference, about_it)
+
+
+def _needs_a_search(probe: Probe, theirs: Output, ours: Output) -> bool:
+    """Where the ids agree without special tokens, or a pair just ends early, the last step is at fault."""
+    expected = theirs["plain_ids"]
+    if not isinstance(probe.text, str):
+        expected = expected[: len(ours["plain_ids"])]
+    return bool(expected != ours["plain_ids"])
 
 
 def _merit(yardstick: Result) -> tuple[bool, tuple[bool, bool, tuple[int, ...]]]:
