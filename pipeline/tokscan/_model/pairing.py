@@ -32,7 +32,8 @@ def pair_of(own: Unit, base_paths: Sequence[str], named: str | None = None) -> U
 
 def conversion_of(gguf: Unit, source_paths: Sequence[str], named: str | None = None) -> Unit | None:
     """Pair a GGUF header with its source, which is chosen as in `pair_of` but needs no `tokenizer.json`."""
-    units = units_of(source_paths, [UnitKind.FILE, UnitKind.CONFIGS], named)
+    is_a_lone_file = named is not None and kind_of(named) in ("tokenizer", None)
+    units = units_of(source_paths, [UnitKind.FILE if is_a_lone_file else UnitKind.FOLDER], named)
     with_tokens = [each for each in units if kind_of(each.path) != "config"]
     source = _counterpart(gguf, [each for each in with_tokens if each.has_file] or with_tokens)
     if source is None:

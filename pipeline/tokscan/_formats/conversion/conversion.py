@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tokscan._formats.chat.setup import ChatSetup
-from tokscan._formats.chat.templates import ChatTemplate
+from tokscan._formats.chat.templates import DEFAULT, ChatTemplate
 from tokscan._formats.conversion.merging import ConvertedMerging
 from tokscan._formats.conversion.roles import ConvertedRoles
 from tokscan._formats.conversion.source import Source
@@ -14,6 +14,7 @@ from tokscan._formats.folder.chat_setup import chat_setup
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.gguf.chat_setup import gguf_chat_setup
 from tokscan._formats.gguf.file import GgufFile
+from tokscan._formats.gguf.keys import CHAT_TEMPLATE
 from tokscan._model.unit import Unit
 
 
@@ -37,9 +38,11 @@ class Conversion:
     def templates(self) -> list[tuple[ChatTemplate, ChatTemplate | None]]:
         """Each template that the source uses, with the header's of that name."""
         setup = gguf_chat_setup(self.gguf)
-        own = {_as_key(each.name): each for each in setup.templates} if setup else {}
+        own = {template_key(each.name): each for each in setup.templates} if setup else {}
         inherited = {each.name: each for each in self.source_chat.templates} if self.source_chat else {}
-        return [(each, own.get(_as_key(name))) for name, each in inherited.items() if each.source.strip()]
+        return [
+            (each, own.get(template_key(name))) for name, each in inherited.items() if each.source.strip()
+        ]
 
 
 def parse_conversion(unit: Unit, contents: Sequence[bytes]) -> Conversion:
@@ -52,5 +55,6 @@ def parse_conversion(unit: Unit, contents: Sequence[bytes]) -> Conversion:
     return Conversion(GgufFile(header), source)
 
 
-def _as_key(name: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "_", name)
+def template_key(name: str) -> str:
+    """Return the key under which the converter writes the template of this name."""
+    return CHAT_TEMPLATE if name == DEFAULT else f"{CHAT_TEMPLATE}.{re.sub('[^A-Za-z0-9]', '_', name)}"

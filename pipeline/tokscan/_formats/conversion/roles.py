@@ -98,7 +98,9 @@ class ConvertedRoles:
         if len(framing) == 1 and self.adds(role):
             return framing
         named = self._named(role)
-        return [*named, *self._named(_STAND_INS.get(role, role)), *framing] if named else []
+        if not (named or framing or self._gguf.model == WORDPIECE):
+            return []
+        return [*named, *framing, *self._named(_STAND_INS.get(role, role))]
 
     def _named(self, role: str) -> list[int]:
         folder = self._source.folder

@@ -8,7 +8,7 @@ from tokscan._formats.conversion.source import Source
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.keys import MATCHED_WHOLE, TokenType
 from tokscan._formats.gguf.stops import KNOWN_ENDINGS
-from tokscan._formats.pair.tokens import MARKER, is_another_vocabulary, is_reserved, learnt_tokens
+from tokscan._formats.pair.tokens import MARKER, is_another_vocabulary, is_reserved
 from tokscan._formats.tokenizer.bytelevel import spelled_text
 
 WORDPIECE = "bert"
@@ -107,18 +107,14 @@ class ConvertedTokens:
     def is_replaced(self) -> bool:
         if not self._displaced:
             return False
-        inherited = {self.spelling(token): self._source.ids[token] for token in self._learnt}
-        own = {token: self._gguf.ids[token] for token in learnt_tokens(self._ordinary)}
-        return is_another_vocabulary(own, inherited)
-
-    @property
-    def _learnt(self) -> set[str]:
-        return learnt_tokens(self._source.entries.keys() - self._source.added.keys())
-
-    @property
-    def _ordinary(self) -> set[str]:
-        ids = self._gguf.ids
-        return {token for token in ids if self._gguf.token_type(ids[token]) == TokenType.NORMAL} or set(ids)
+        source = self._source
+        inherited = {
+            self.spelling(token): n for token, n in source.entries.items() if token not in source.added
+        }
+        own = {
+            token: n for token, n in self._gguf.ids.items() if self._gguf.token_type(n) == TokenType.NORMAL
+        }
+        return is_another_vocabulary(own or self._gguf.ids, inherited)
 
     @cached_property
     def _displaced(self) -> list[str]:

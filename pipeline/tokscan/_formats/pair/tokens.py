@@ -1,7 +1,7 @@
 """What became of a base model's tokens in a derivative."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from tokscan._formats.json.spans import join
@@ -87,7 +87,7 @@ class TokenChanges:
         """Whether it is another vocabulary, and not the base's with its ids shifted."""
         if self.shares_vocabulary:
             return False
-        return is_another_vocabulary(_learnt_ids(self._own), _learnt_ids(self._base))
+        return is_another_vocabulary(_entries(self._own), _entries(self._base))
 
     @property
     def kept_count(self) -> tuple[int, int]:
@@ -123,23 +123,23 @@ def all_ids(file: TokenizerFile) -> dict[str, int]:
     return (file.vocabulary.ids if file.vocabulary else {}) | file.added_ids
 
 
-def is_another_vocabulary(own: Mapping[str, int], inherited: Mapping[str, int]) -> bool:
-    """Each has the ids of a side's `learnt_tokens`."""
-    shared = inherited.keys() & own.keys()
-    in_place = sum(own[token] == inherited[token] for token in shared)
+def is_another_vocabulary(own_ids: Mapping[str, int], base_ids: Mapping[str, int]) -> bool:
+    """Each has a side's vocabulary, without its added tokens."""
+    own, inherited = _learnt(own_ids), _learnt(base_ids)
+    shared = inherited & own
+    in_place = sum(own_ids[token] == base_ids[token] for token in shared)
     if in_place >= _SHARE_OF_IDS * min(len(inherited), len(own)):
         return False
     return len(shared) < max(_SHARE_OF_THE_BASE * len(inherited), _SHARE_OF_ITS_OWN * len(own))
 
 
-def learnt_tokens(entries: Collection[str]) -> set[str]:
+def _learnt(entries: Mapping[str, int]) -> set[str]:
     """Single characters and bytes count only alone, since unrelated vocabularies begin with the same."""
     return {token for token in entries if len(token) > 1 and not _BYTE.fullmatch(token)} or set(entries)
 
 
-def _learnt_ids(file: TokenizerFile) -> dict[str, int]:
-    ids = all_ids(file)
-    return {token: ids[token] for token in learnt_tokens(ids.keys() - file.added_ids.keys())}
+def _entries(file: TokenizerFile) -> dict[str, int]:
+    return {token: number for token, number in all_ids(file).items() if token not in file.added_ids}
 
 
 def is_reserved(token: str) -> bool:

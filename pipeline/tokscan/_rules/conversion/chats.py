@@ -5,8 +5,7 @@ from itertools import zip_longest
 
 from tokscan._formats.chat.conversations import QUESTION
 from tokscan._formats.chat.templates import DEFAULT, ChatTemplate
-from tokscan._formats.conversion.conversion import Conversion
-from tokscan._formats.gguf.keys import CHAT_TEMPLATE
+from tokscan._formats.conversion.conversion import Conversion, template_key
 from tokscan._formats.json.spans import join
 from tokscan._model.evidence import Evidence
 from tokscan._model.lineage import ChatChange
@@ -31,14 +30,13 @@ _AFTER = 70
 def template_lost(evidence: Evidence[Conversion]) -> Iterator[Hit]:
     prompt = evidence.contrast.chats.prompt
     for theirs, ours in evidence.parsed.templates:
-        if ours is None and theirs.name != DEFAULT:
-            message = f"The source has a chat template named {literal(theirs.name)}, and the header has none."
-            yield Hit(join(f"{CHAT_TEMPLATE}.{theirs.name}"), message)
-        elif ours is None:
-            message = f"The source has a chat template in {theirs.file}, and the header has none."
-            if prompt is not None:
-                message += f" The question {literal(QUESTION)} becomes {literal(prompt, _MAX_PROMPT)} there."
-            yield Hit(join(CHAT_TEMPLATE), message)
+        if ours is not None:
+            continue
+        which = f"in {theirs.file}" if theirs.name == DEFAULT else f"named {literal(theirs.name)}"
+        message = f"The source has a chat template {which}, and the header has none."
+        if theirs.name == DEFAULT and prompt is not None:
+            message += f" The question {literal(QUESTION)} becomes {literal(prompt, _MAX_PROMPT)} there."
+        yield Hit(join(template_key(theirs.name)), message)
 
 
 @conversion_rule(
