@@ -8,6 +8,7 @@ from statistics import median
 from benchmarks import workload
 from benchmarks.harness import ROUNDS, Figure, note, scratch, timed
 from conversions import converted
+from ggufs import gguf
 from testhub import Hub
 from tokscan._readers.llama_cpp import LLAMA_CPP
 
@@ -36,7 +37,9 @@ def qwen_header() -> bytes:
     files = _qwen()
     settings = json.loads(files["tokenizer_config.json"])
     stated = json.dumps({key: value for key, value in settings.items() if value is not None})
-    return converted(files | {"tokenizer_config.json": stated.encode()}, {"tokenizer.ggml.pre": "qwen2"})
+    return gguf(
+        converted(files | {"tokenizer_config.json": stated.encode()}, {"tokenizer.ggml.pre": "qwen2"})
+    )
 
 
 def further_readers() -> Iterator[Figure]:

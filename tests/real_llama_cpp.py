@@ -175,3 +175,14 @@ def test_a_scan_runs_it_on_the_headers(hub, scan, sql, build):
         ("cases/gguf-no-merges", "llama.cpp", build.version, "gguf-no-merges"),
         ("cases/sound-gguf", "llama.cpp", build.version, None),
     ]
+
+
+def test_it_is_compared_with_transformers_on_the_same_header(examine, build, releases):
+    def between_readers(name):
+        rows = examine(report_case(name), [releases[-1], build]).divergences
+        return {(row.other_library, row.library, row.cause) for row in rows if row.everyday}
+
+    assert between_readers("sound-gguf") == set()
+    assert between_readers("gguf-no-pre-tokenizer") == {
+        ("transformers", "llama.cpp", "gguf-readers-disagree")
+    }

@@ -14,7 +14,8 @@ from tokscan._diff.groups import Count, Group, as_comment, as_text, statement, s
 from tokscan._diff.versions import NamedVersion, arguments_for, find_pair, scan_command
 from tokscan._errors import InputError
 from tokscan._model.records import Corpus
-from tokscan._readers import reader_named
+from tokscan._readers import REFERENCE, reader_named
+from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._render.commands import target_of
 from tokscan._rules.leftover.unexplained import unicode_tables
 from tokscan._store import Selection, connect
@@ -57,7 +58,10 @@ class Diff:
     def scope(self) -> str:
         """Say what was compared, and which flags would add to that."""
         compared = "ids, type ids and decoded text of the probe texts"
-        if self.spans_readers:
+        libraries = self.baseline.library, self.candidate.library
+        if LLAMA_CPP.name in libraries:
+            compared = "ids of the probe texts"
+        elif self.spans_readers:
             compared += ", without truncation and padding"
         left = [] if self.lines else ["your own text (--texts, on scan and diff)"]
         if reader_named(self.baseline.library).saves and not (self.round_trips or self.spans_readers):
@@ -161,6 +165,8 @@ def _shown_path(path: str | Path, public: bool) -> str:
 
 
 def _stored_corpus(connection: Connection, store: Path, texts: str | Path, *pair: StoredVersion) -> Corpus:
+    if pair[0].library != pair[1].library and REFERENCE.name not in (pair[0].library, pair[1].library):
+        raise InputError(f"{pair[0].library} and {pair[1].library} cannot be compared on --texts. Drop it.")
     corpus = read_corpus(texts)
     query = "SELECT DISTINCT library, version FROM content_corpus_results WHERE corpus = ?"
     ran = connection.execute(query, [corpus.sha256]).fetchall()

@@ -7,24 +7,24 @@ from tokscan._formats.parsed import ParsedUnit
 from tokscan._model.comparison import Comparison, measure
 from tokscan._model.probe import Probe
 from tokscan._model.records import Examination, Result
-from tokscan._readers import READERS, REFERENCE
+from tokscan._readers import READERS
 from tokscan._readers.probe_set import PROBE_SET
 
 
 def compare(
     parsed: ParsedUnit, results: Sequence[Result], probes: Sequence[Probe], earlier: Examination
 ) -> tuple[Comparison, ...]:
-    """Compare each reader's versions with each other, and with those of the reference reader."""
+    """Compare each reader's versions with each other, and with those of the other readers of the unit."""
     answering = [result for result in results if result.gives_ids]
     current = [result for result in answering if result.probe_set == PROBE_SET]
     comparisons = kept_comparisons(answering, earlier)
-    reference = [result for result in current if result.library == REFERENCE.name]
+    of_earlier_readers: list[Result] = []
     for reader in READERS:
         own = [result for result in current if result.library == reader.name]
         if own:
             comparisons += reader.compare(parsed, own, probes)
-        if own and reader is not REFERENCE:
-            comparisons += measure(product(reference, own), probes, parsed.random_outputs)
+        comparisons += measure(product(of_earlier_readers, own), probes, parsed.random_outputs)
+        of_earlier_readers += own
     return tuple(comparisons)
 
 
