@@ -17,7 +17,6 @@ from tokscan._check.entries import (
     with_findings,
     with_runs,
 )
-from tokscan._check.pin import suggest_pin
 from tokscan._check.report import CheckedFile
 from tokscan._check.requirement import unmet
 from tokscan._check.scope import with_scope
@@ -29,6 +28,7 @@ from tokscan._model.layout import TOKENIZER, beside, kind_of
 from tokscan._model.records import Examination, Finding
 from tokscan._model.unit import Unit, UnitKind, units_of
 from tokscan._readers import REFERENCE
+from tokscan._rules.engine.pin import suggest_pin
 from tokscan._rules.engine.verdict import judge, judge_other
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ class RepoCheck:
             # A file that the user names stands in for tokenizer.json, whatever it is called.
             found = [replace_fields(each, file=None) if each.file == TOKENIZER else each for each in found]
             if found:
-                file = with_findings(file, found, self._contents[path], self._lab)
+                file = with_findings(file, found)
             lineage = compared.lineage if path == host or found else None
             self._files[path] = replace(
                 file, lineage=lineage, repair_fits={**file.repair_fits, **compared.fits}
@@ -147,10 +147,10 @@ class RepoCheck:
         if self._required and not examination.interruption:
             findings += unmet(self._required, examination.results, works_on)
         file = with_runs(self._files[path], examination, self._lab.corpus)
-        file = with_findings(file, findings, data, self._lab)
+        file = with_findings(file, findings)
         if self._lab.round_trip:
             file = replace(file, round_trips=tuple(checked_trips(examination)))
-        pin = None if verdict == "untested" else suggest_pin(examination, works_on)
+        pin = None if verdict == "untested" else suggest_pin(examination)
         fits = fitting_repairs(file, data, self._lab)
         self._files[path] = replace(file, verdict=verdict, works_on=works_on, pin=pin, repair_fits=fits)
 
@@ -161,7 +161,7 @@ class RepoCheck:
             path = beside(host, finding.file or "")
             by_path.get(path, by_path[host]).append(finding)
         for path, own in by_path.items():
-            file = with_findings(self._files[path], own, self._contents[path], self._lab)
+            file = with_findings(self._files[path], own)
             if not file.is_tokenizer:
                 file = replace(file, verdict=judge_other(file.results, file.findings))
             self._files[path] = file

@@ -9,11 +9,11 @@ import msgspec
 
 from tokscan._check.policy import CheckPolicy
 from tokscan._errors import IncompleteError, TokscanError
-from tokscan._examine.excerpts import Excerpt
 from tokscan._examine.repairable import RepairFit
 from tokscan._model.layout import beside, kind_of
 from tokscan._model.lineage import OF_THE_DERIVATIVE, Descent, Gap
 from tokscan._model.records import TRY_AGAIN, Divergence, Finding, Result, Status, Verdict
+from tokscan._rules.engine.pin import Pin
 from tokscan._rules.engine.verdict import is_own_failure, is_unfinished
 from tokscan._runtimes.uv import redact
 
@@ -25,13 +25,6 @@ _RESULT_KEYS = (
     *("library", "version", "variant", "status", "stage", "error"),
     *("text", "cause", "limit_hit", "conclusive"),
 )
-
-
-class Pin(msgspec.Struct, frozen=True):
-    requirement: str
-    """Such as `tokenizers>=0.20`, or just `tokenizers` if every tested release will do."""
-    transformers: tuple[str, str] | None
-    """The first and last known transformers releases that accept it."""
 
 
 class TextResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -109,7 +102,6 @@ class CheckedFile:
     """Whether something outside disturbed a probe of it."""
     repair_fits: dict[str, RepairFit | None] = field(default_factory=dict, repr=False)
     """How the repair of each rule among its findings fits this file."""
-    excerpts: dict[Finding, Excerpt] = field(default_factory=dict, repr=False)
 
     @property
     def is_tokenizer(self) -> bool:

@@ -9,7 +9,7 @@ import click
 from rich.cells import cell_len
 
 from tokscan._check.diagnostics import diagnostic, wrapped
-from tokscan._check.report import CheckedFile, CheckedTrip, CheckReport, Pin, TextResult, without_repeats
+from tokscan._check.report import CheckedFile, CheckedTrip, CheckReport, TextResult, without_repeats
 from tokscan._check.scope import scope_line
 from tokscan._model.layout import beside, kind_of
 from tokscan._model.outputs import OUTPUT_NAMES, shared_length
@@ -18,6 +18,7 @@ from tokscan._quantities import counted, version_ranges
 from tokscan._readers import REFERENCE
 from tokscan._readers.transformers.acceptance import NEWEST_MEASURED
 from tokscan._render.escaping import printable
+from tokscan._rules.engine.pin import Pin
 from tokscan._rules.engine.verdict import ignores_a_feature
 from tokscan._runtimes.uv import redact
 

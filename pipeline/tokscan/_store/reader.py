@@ -87,8 +87,12 @@ def keep(connection: Connection, sql: str, parameters: Parameters | None = None)
 
 def keep_repo_ids(connection: Connection, repo_ids: Iterable[str]) -> TableName:
     """Arrow takes a long list in many times faster than a parameter does."""
+    return keep_arrow(connection, pa.table({"repo_id": pa.array(repo_ids, pa.string())}))
+
+
+def keep_arrow(connection: Connection, rows: pa.Table) -> TableName:
     table = TableName(f"kept_{uuid.uuid4().hex}")
-    connection.from_arrow(pa.table({"repo_id": pa.array(repo_ids, pa.string())})).create(table)
+    connection.from_arrow(rows).create(table)
     return table
 
 

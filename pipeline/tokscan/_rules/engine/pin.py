@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 
-from tokscan._check.report import Pin
+import msgspec
+
 from tokscan._model.comparison import Comparison
 from tokscan._model.records import Examination, Finding, Result
-from tokscan._readers import REFERENCE
+from tokscan._readers import REFERENCE, oldest_first
 from tokscan._readers.transformers.acceptance import releases_accepting
+from tokscan._rules.engine.verdict import ignores_a_feature
 from tokscan._rules.rule import leads_to
 
 
-def suggest_pin(examination: Examination, works_on: Sequence[str]) -> Pin | None:
+class Pin(msgspec.Struct, frozen=True):
+    requirement: str
+    """Such as `tokenizers>=0.20`, or just `tokenizers` if every tested release will do."""
+    transformers: tuple[str, str] | None
+    """The first and last known transformers releases that accept it."""
+
+
+def suggest_pin(examination: Examination) -> Pin | None:
     """Choose the longest run of published releases that work and agree. None if there is no run."""
     own = [result for result in examination.results if result.library == REFERENCE.name]
-    tested = [result for result in own if result.published and result.conclusive]
+    tested = oldest_first(result for result in own if result.published and result.conclusive)
     findings = [finding for finding in examination.findings if finding.library == REFERENCE.name]
-    runs = _agreeing_runs(tested, works_on, examination)
+    runs = _agreeing_runs(tested, examination)
     if not runs:
         return None
     run = _best(runs, tested, findings)
@@ -34,11 +43,11 @@ def suggest_pin(examination: Examination, works_on: Sequence[str]) -> Pin | None
     return Pin(REFERENCE.name + ",".join(bounds), accepting)
 
 
-def _agreeing_runs(tested: list[Result], works_on: Sequence[str], examination: Examination) -> list[range]:
+def _agreeing_runs(tested: list[Result], examination: Examination) -> list[range]:
     """Return them as positions in `tested`."""
     runs: list[range] = []
     for index, result in enumerate(tested):
-        if result.version not in works_on:
+        if not result.works or ignores_a_feature(result, examination.findings):
             continue
         follows_a_run = bool(runs) and runs[-1].stop == index
         if follows_a_run and not Comparison.recorded(examination, tested[index - 1], result).everyday:
