@@ -8,7 +8,7 @@ WITH traits AS (
     FROM stored.results
     WHERE library = reference_library()
     UNION ALL
-    SELECT DISTINCT examination, concat(rule, ' ', severity, ' ', fault, versions, cause, ' ', since, '-', until)
+    SELECT DISTINCT examination, [rule, severity, fault, versions::VARCHAR, cause, since, until]::VARCHAR
     FROM stored.findings
     WHERE library = reference_library()
     UNION ALL
