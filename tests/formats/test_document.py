@@ -39,9 +39,9 @@ def test_each_pointer_leads_to_the_bytes_of_its_value_and_back(value, indent, es
 
 def test_a_position_counts_characters_and_falls_back_to_the_parent():
     document = Document('{\r\n "é": {"🙂": [1, NaN]}}'.encode())
-    assert document.position("/é/🙂/1") == (2, 17)
-    assert document.position("/é/absent/deeper") == document.position("/é") == (2, 7)
-    assert document.position("") == (1, 1)
+    pointers = ("/é/🙂/1", "/é/absent/deeper", "/é", "")
+    positions = [document.position_at(document.offset_of(pointer)) for pointer in pointers]
+    assert positions == [(2, 17), (2, 7), (2, 7), (1, 1)]
 
 
 def test_a_file_cut_anywhere_is_cut_off_and_keeps_its_whole_members():

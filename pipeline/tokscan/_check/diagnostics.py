@@ -8,9 +8,8 @@ import click
 from rich.cells import cell_len
 
 from tokscan._check.report import CheckedFile, CheckReport
-from tokscan._examine.excerpts import Excerpt
 from tokscan._formats.pair.pair import FolderPair
-from tokscan._model.records import Finding
+from tokscan._model.records import Finding, Snippet
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._render.escaping import printable
 from tokscan._rules.catalogue import RULES
@@ -27,9 +26,8 @@ def diagnostic(report: CheckReport, file: CheckedFile, finding: Finding) -> Iter
     gutter = " " * max(2, len(str(finding.line or "")))
     position = f":{finding.line}:{finding.column}" if finding.line else ""
     yield printable(f"{gutter}--> {file.path_of(finding)}{position}  {finding.pointer}".rstrip())
-    excerpt = file.excerpts.get(finding)
-    if excerpt and any(excerpt):
-        yield from _quotation(excerpt, finding, gutter)
+    if finding.snippet:
+        yield from _quotation(finding.snippet, finding, gutter)
     yield from wrapped(f"{gutter} = cause: ", finding.message)
     if finding.versions:
         blame = "" if finding.severity == "note" else f" (the {finding.fault}'s fault)"
@@ -41,8 +39,8 @@ def diagnostic(report: CheckReport, file: CheckedFile, finding: Finding) -> Iter
         yield f"{gutter} = repair: {command}"
 
 
-def _quotation(excerpt: Excerpt, finding: Finding, gutter: str) -> Iterator[str]:
-    before, marked, after = map(printable, excerpt)
+def _quotation(snippet: Snippet, finding: Finding, gutter: str) -> Iterator[str]:
+    before, marked, after = map(printable, (snippet.before, snippet.marked, snippet.after))
     carets = click.style("^" * max(1, cell_len(marked)), fg=_COLOURS[finding.severity])
     yield f"{finding.line:>{len(gutter)}} | {before}{marked}{after}"
     yield f"{gutter} | {' ' * cell_len(before)}{carets}"

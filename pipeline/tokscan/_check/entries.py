@@ -1,6 +1,5 @@
 """Adds what an examination found to a file's entry."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -8,7 +7,6 @@ from itertools import product
 import msgspec
 
 from tokscan._check.report import CheckedFile, CheckedTrip, TextResult
-from tokscan._examine.excerpts import excerpts_of
 from tokscan._examine.lab import Lab
 from tokscan._examine.repairable import RepairFit, pair_repair_fits, repair_fits
 from tokscan._model.comparison import Comparison
@@ -19,18 +17,11 @@ from tokscan._rules.catalogue import RULES
 from tokscan._runtimes.analyst import AnalysisStoppedError
 
 
-def with_findings(file: CheckedFile, findings: Sequence[Finding], data: bytes, lab: Lab) -> CheckedFile:
-    """`data` is the file's own content, to quote from."""
-    own = [finding for finding in findings if file.path_of(finding) == file.path]
-    excerpts = dict(file.excerpts)
-    if any(finding.line for finding in own):
-        # A finding is whole without its quotation.
-        with contextlib.suppress(AnalysisStoppedError):
-            excerpts |= lab.prober.analyse(excerpts_of, data, own)
+def with_findings(file: CheckedFile, findings: Sequence[Finding]) -> CheckedFile:
     # A file and its folder can stop the analysis in the same way.
     distinct = dict.fromkeys((*file.findings, *findings))
     merged = sorted(distinct, key=lambda finding: SEVERITIES.index(finding.severity))
-    return replace(file, findings=tuple(merged), excerpts=excerpts)
+    return replace(file, findings=tuple(merged))
 
 
 def with_runs(file: CheckedFile, examination: Examination, corpus: Corpus | None) -> CheckedFile:

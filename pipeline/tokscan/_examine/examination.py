@@ -14,6 +14,7 @@ from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
 from tokscan._examine.offers import offers
 from tokscan._examine.pair.examination import examine_pair
+from tokscan._examine.spelling import spell_out
 from tokscan._examine.unfinished import keep_what_is_known
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.folder.folder import TokenizerFolder
@@ -107,7 +108,7 @@ def _examine(
         _described(parsed),
         results=assessment.results,
         findings=assessment.findings,
-        divergences=assessment.divergences,
+        divergences=spell_out(assessment.divergences, parsed),
         corpus_results=lab.run_corpus(parsed, results, earlier.corpus_results),
         round_trips=trips,
         interruption=chat.interruption,

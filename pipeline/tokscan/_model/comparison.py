@@ -12,6 +12,7 @@ import msgspec
 from tokscan._model.outputs import FIELDS, Difference, first_differences
 from tokscan._model.probe import Probe
 from tokscan._model.records import RAISED, UNANALYSED, Corpus, Divergence, Examination, Result, Variant
+from tokscan._model.windows import windows_of
 
 ChangeKind = Literal["regressed", "changed", "untested", "fixed", "still_broken", "same"]
 """The gravest first."""
@@ -171,6 +172,7 @@ def _differences(before: Result, after: Result, probes: Sequence[Probe]) -> list
 
 
 def divergence_of(difference: Difference, before: Result, after: Result) -> Divergence:
+    tokens, other_tokens = windows_of(difference)
     return Divergence(
         library=after.library,
         version=after.version,
@@ -183,6 +185,8 @@ def divergence_of(difference: Difference, before: Result, after: Result) -> Dive
         text=difference.probe.shown,
         output=msgspec.json.encode(difference.after).decode()[:_MAX_OUTPUT],
         other_output=msgspec.json.encode(difference.before).decode()[:_MAX_OUTPUT],
+        tokens=tokens,
+        other_tokens=other_tokens,
     )
 
 

@@ -68,7 +68,7 @@ def _differing_field(kind: OutputKind, old: Output, new: Output) -> str | None:
     return None
 
 
-def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
     """Return how much the two have in common from the start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))

@@ -126,6 +126,14 @@ class Component(Struct, frozen=True, kw_only=True):
     options: str
 
 
+class Snippet(Struct, frozen=True):
+    """A stretch of one line of a file, in three parts."""
+
+    before: str
+    marked: str
+    after: str
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     rule: str
     severity: Severity
@@ -145,6 +153,21 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The first release known to be affected, tested or not. None if there is no such bound."""
     until: str | None = None
     """The first release known to be no longer affected: for a newer feature, the release that it needs."""
+    snippet: Snippet | None = None
+
+
+class TokenWindow(Struct, frozen=True, kw_only=True):
+    """The stretch of an output around its first difference from another."""
+
+    start: int
+    """How many tokens come before it."""
+    more: bool
+    """Whether any come after it."""
+    ids: tuple[int | None, ...]
+    strings: tuple[str | None, ...] = ()
+    """As the unit spells each id, or None for one that it lacks."""
+    texts: tuple[str | None, ...] = ()
+    """The same, with each byte-level token as the text that it stands for."""
 
 
 class Divergence(Struct, frozen=True, kw_only=True):
@@ -162,6 +185,9 @@ class Divergence(Struct, frozen=True, kw_only=True):
     output: str
     other_output: str
     cause: str | None = None
+    tokens: TokenWindow | None = None
+    other_tokens: TokenWindow | None = None
+    """Both are None for anything but other ids on everyday text."""
 
     @property
     def id(self) -> RuntimeId:

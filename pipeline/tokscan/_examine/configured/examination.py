@@ -13,6 +13,7 @@ from tokscan._examine.comparing import kept_comparisons
 from tokscan._examine.configured.partings import compare_every_text, partings_of, ranked, traced
 from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
+from tokscan._examine.spelling import spell_out
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._model.evidence import Evidence
 from tokscan._model.probe import Probe
@@ -51,10 +52,11 @@ def examine_configured(
     assessment = conclude(evidence, claims)
     # A text can have several causes, of which the assessment gives it the gravest.
     by_every_cause = [replace(row, cause=each.finding.cause) for each in claims for row in each.divergences]
+    rows = _first_of_each_cause([*assessment.divergences, *by_every_cause, *disputes])
     return Examination(
         results=(*yardsticks, *assessment.results),
         findings=assessment.findings,
-        divergences=_first_of_each_cause([*assessment.divergences, *by_every_cause, *disputes]),
+        divergences=spell_out(rows, file),
         corpus_results=lab.run_corpus(file, probed, earlier.corpus_results),
         random=bool(file.random_outputs),
     )

@@ -65,15 +65,15 @@ class Document:
                 return None
         return value
 
-    def position(self, pointer: str) -> tuple[int, int]:
-        """Return the line and column of the value, or of its nearest parent if it is missing."""
+    def offset_of(self, pointer: str) -> int:
+        """Return where the value starts, or its nearest parent if it is missing."""
         if not pointer:
-            return self.position_at(0)
+            return 0
         keys = split(pointer)
         # Looking for a key that is known to be missing would mean reading the whole vocabulary.
         if keys and self._is_known_missing(pointer):
             keys.pop()
-        return self.position_at(self.spans.start_of(keys))
+        return self.spans.start_of(keys)
 
     def member_at(self, line: int, column: int) -> str | None:
         """Return the top-level key in or after whose value a position lies, with the column in bytes."""

@@ -31,6 +31,13 @@ def spelled_text(token: str) -> str:
     return spelled.decode(errors="ignore")
 
 
+def readable(token: str) -> str:
+    """Return all that a byte-level token stands for, with a part of a character as `\\xe4`."""
+    if OUTSIDE_THE_ALPHABET.search(token):
+        return token
+    return bytes(_BYTES[character] for character in token).decode(errors="backslashreplace")
+
+
 def garbled(text: str) -> bool:
     """Whether plain text can be mistaken for byte spelling, and then is not UTF-8."""
     if text.isascii() or not all(character in _BYTES for character in text):

@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tokscan._formats.json.document import Document
+from tokscan._formats.json.snippets import snippet_at
 from tokscan._formats.json.spans import split
 from tokscan._model.evidence import Culprit, Evidence
-from tokscan._model.records import LOADING, RUNNING, Divergence, Finding, Result, Severity
+from tokscan._model.records import LOADING, RUNNING, Divergence, Finding, Result, Severity, Snippet
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._rules.rule import EVERY_RELEASE, Failure, Hit, Rule
 
@@ -49,8 +50,8 @@ def finding_of(
     evidence: Evidence[Any] | None = None,
     severity: Severity | None = None,
 ) -> Finding:
-    """With `evidence`, the finding gets its line and column."""
-    line, column = _position(hit, evidence)
+    """With `evidence`, the finding gets its line, column and snippet."""
+    line, column, snippet = _place(hit, evidence)
     versions = dict.fromkeys(result.version for result in affected)
     return Finding(
         rule=rule.id,
@@ -67,6 +68,7 @@ def finding_of(
         cause=hit.cause or rule.id,
         since=hit.releases.since,
         until=hit.releases.until,
+        snippet=snippet,
     )
 
 
@@ -188,13 +190,13 @@ def _fits(hit: Hit, row: Divergence) -> bool:
     return any(part in shown for part in hit.on_text)
 
 
-def _position(hit: Hit, evidence: Evidence[Any] | None) -> tuple[int | None, int | None]:
+def _place(hit: Hit, evidence: Evidence[Any] | None) -> tuple[int | None, int | None, Snippet | None]:
     document: Document | None = evidence.parsed.documents.get(hit.file) if evidence else None
     if document is None:
-        return None, None
-    if hit.offset is None:
-        return document.position(hit.pointer)
-    return document.position_at(hit.offset)
+        return None, None, None
+    offset = document.offset_of(hit.pointer) if hit.offset is None else hit.offset
+    line, column = document.position_at(offset)
+    return line, column, snippet_at(document.data, offset)
 
 
 def _shortened(pointer: str) -> str:

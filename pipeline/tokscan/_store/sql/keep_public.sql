@@ -36,7 +36,8 @@ ALTER VIEW stored.findings RENAME TO all_findings;
 CREATE VIEW stored.findings AS
 SELECT * REPLACE (
     stored.withheld(content, pointer) AS pointer, stored.withheld(content, message) AS message,
-    stored.withheld(content, remedy) AS remedy, stored.plain_cause(content, cause) AS cause
+    stored.withheld(content, remedy) AS remedy, stored.plain_cause(content, cause) AS cause,
+    stored.withheld(content, snippet) AS snippet
 )
 FROM stored.all_findings;
 
@@ -44,7 +45,8 @@ ALTER VIEW stored.divergences RENAME TO all_divergences;
 CREATE VIEW stored.divergences AS
 SELECT * REPLACE (
     stored.withheld(content, text) AS text, stored.withheld(content, output) AS output,
-    stored.withheld(content, other_output) AS other_output, stored.plain_cause(content, cause) AS cause
+    stored.withheld(content, other_output) AS other_output, stored.plain_cause(content, cause) AS cause,
+    stored.withheld(content, tokens) AS tokens, stored.withheld(content, other_tokens) AS other_tokens
 )
 FROM stored.all_divergences;
 

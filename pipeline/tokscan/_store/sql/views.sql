@@ -75,14 +75,15 @@ FROM stored.components;
 CREATE OR REPLACE VIEW content_findings WITH (DEFER_BINDING) AS
 SELECT
     stored.key_of_rows(examination, content) AS content,
-    rule, severity, fault, library, versions, file, pointer, line, "column", message, remedy, cause, since, until
+    rule, severity, fault, library, versions, file, pointer, line, "column", message, remedy, cause, since, until,
+    snippet
 FROM stored.findings;
 
 CREATE OR REPLACE VIEW content_divergences WITH (DEFER_BINDING) AS
 SELECT
     stored.key_of_rows(examination, content) AS content,
     library, version, variant, other_library, other_version, other_variant,
-    kind, rare, text, output, other_output, cause
+    kind, rare, text, output, other_output, cause, tokens, other_tokens
 FROM stored.divergences;
 
 CREATE OR REPLACE VIEW content_corpus_results WITH (DEFER_BINDING) AS
