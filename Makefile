@@ -27,7 +27,7 @@ test-slow: $(READY)
 
 # Needs llama-tokenize on the PATH. Takes VOCABULARIES=FOLDER, such as the models folder of llama.cpp.
 test-llama-cpp: $(READY)
-	VOCABULARIES="$(VOCABULARIES)" $(BIN)/pytest -rs tests/real_llama_cpp.py tests/real_llama_cpp_conversions.py
+	VOCABULARIES="$(VOCABULARIES)" $(BIN)/pytest -rs tests/real_llama_cpp.py tests/real_llama_cpp_conversions.py tests/shrink/real_llama_cpp_shrink.py
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tokscan._bisect.search import next_releases
-from tokscan._shrink.minimise import minimise
+from tokscan._shrink.cutting.minimise import minimise
 
 RELEASES = list(range(40))
 some = st.sets(st.sampled_from(RELEASES), max_size=6)

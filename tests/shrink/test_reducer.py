@@ -1,11 +1,18 @@
 import json
+from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ggufs import CONTROL, NORMAL, chatting, header, key
 from samples import case
-from tokscan._shrink.reducer import Reducer
-from tokscan._shrink.vocabulary import VocabularyCutter
+from tokscan._formats.gguf.file import GgufFile
+from tokscan._shrink.cutting.configured import ConfiguredReducer
+from tokscan._shrink.cutting.gguf import HeaderReducer
+from tokscan._shrink.cutting.tokenizer_file import FileReducer
+from tokscan._shrink.cutting.vocabulary import VocabularyCutter
+from tokscan._shrink.example import Example
 
 KEYS = st.sampled_from(
     ["vocab", "merges", "unk_id", "unk_token", "id", "ids", "content", "normalizers", "decoders"]
@@ -20,6 +27,12 @@ MODELS = st.fixed_dictionaries(
 )
 
 
+def reduced(reducer, files, text, accepts):
+    cutting = reducer(Example(files, text), SimpleNamespace(accepts=accepts, ids={0}), 60)
+    assert cutting.run()
+    return cutting.example
+
+
 @given(
     model=MODELS | VALUES,
     added=VALUES,
@@ -29,9 +42,12 @@ MODELS = st.fixed_dictionaries(
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 def test_a_file_of_any_shape_ends_as_one_that_the_oracle_accepted(model, added, normalizer, needle):
     data = json.dumps({"model": model, "added_tokens": added, "normalizer": normalizer}).encode()
-    reducer = Reducer(data, ("ab", "cd"), lambda data, text: needle in data and "d" in "".join(text), 60)
-    assert reducer.run({0})
-    assert (needle in reducer.data and reducer.text == "d") if needle in data else reducer.data == data
+
+    def accepts(example):
+        return needle in example.files["tokenizer.json"] and "d" in "".join(example.text)
+
+    small = reduced(FileReducer, {"tokenizer.json": data}, ("ab", "cd"), accepts)
+    assert (accepts(small) and small.text == "d") if needle in data else small.files["tokenizer.json"] == data
 
 
 def test_renumbering_moves_every_id_with_its_token():
@@ -43,3 +59,51 @@ def test_renumbering_moves_every_id_with_its_token():
     assert small["model"]["vocab"] == {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2}
     assert small["added_tokens"][0]["id"] == 3
     assert small["post_processor"]["special_tokens"]["[SEP]"]["ids"] == [2]
+
+
+@pytest.mark.parametrize(
+    ("config", "left"),
+    [
+        (b'{"a": 1, "list": ["x", "needle", "y"], "b": [2]}', b'{\n  "list": ["needle"]\n}\n'),
+        (b'{"cut off": ["needle", ', b"needle"),
+    ],
+)
+def test_a_config_is_cut_by_its_keys_and_items_or_else_as_bytes(config, left):
+    def accepts(example):
+        return b"needle" in example.files["tokenizer_config.json"]
+
+    files = {"tokenizer.json": b"{}", "tokenizer_config.json": config}
+    assert reduced(ConfiguredReducer, files, "", accepts).files["tokenizer_config.json"] == left
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_headers_types_scores_merges_and_special_ids_follow_its_tokens(order):
+    tokens = ["x", "a", "y", "b", "xy", "ab", "<|done|>", "z"]
+    arrays = {
+        key("tokens"): tokens,
+        key("token_type"): [CONTROL if token == "<|done|>" else NORMAL for token in tokens],
+        key("scores"): [float(number) for number in range(len(tokens))],
+        key("merges"): ["x y", "a b"],
+    }
+    ids = {key("bos_token_id"): 9999, key("eos_token_id"): 6}
+    needed = {key("token_type"), key("scores")}
+
+    def accepts(example):
+        cut = GgufFile(example.files["model.gguf"]).header
+        return b"a b" in cut.merges and needed <= cut.metadata.keys()
+
+    files = {"model.gguf": header(chatting(arrays | ids), order=order)}
+    assert reduced(HeaderReducer, files, "", accepts).files["model.gguf"] == header(
+        {
+            "general.architecture": "llama",
+            key("model"): "gpt2",
+            key("pre"): "gpt-2",
+            key("tokens"): ["a", "b", "ab", "<|done|>"],
+            key("token_type"): [NORMAL, NORMAL, NORMAL, CONTROL],
+            key("merges"): ["a b"],
+            key("bos_token_id"): 9999,
+            key("eos_token_id"): 3,
+            key("scores"): [1.0, 3.0, 5.0, 6.0],
+        },
+        order=order,
+    )

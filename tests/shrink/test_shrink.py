@@ -8,10 +8,12 @@ from tokscan._corpus import read_corpus
 from tokscan._errors import InputError
 from tokscan._readers.provision import Wanted
 from tokscan._settings import DEFAULT_VERSIONS, Limits
-from tokscan._shrink import script
+from tokscan._shrink.destination import write
 from tokscan._shrink.run import shrink
+from tokscan._shrink.tokenizers import TokenizersShrinker
 
 LAST_TWO = ("0.23.3", "1.0.0")
+RUST = TokenizersShrinker()
 
 
 def shrunk(target, versions=LAST_TWO, **options):
@@ -68,10 +70,10 @@ def test_a_regression_keeps_its_component_and_the_script_shows_it(tokscan, hub, 
 )
 def test_a_divergence_prints_what_the_comments_say(runtimes, tmp_path, name, versions, kind):
     small = shrunk(case_path(name), versions)
-    script.write(small, tmp_path)
+    write(RUST, small, tmp_path)
     assert small.kind == kind
-    assert len(small.data) < len(case(name))
-    assert len("".join(small.text)) <= 4
+    assert small.example.size < len(case(name))
+    assert len("".join(small.example.text)) <= 4
     runs = run_script(tmp_path, runtimes, *versions)
     assert runs[0] != runs[1]
     for version, (ok, printed) in zip(versions, runs, strict=True):
@@ -84,18 +86,18 @@ def test_a_divergence_prints_what_the_comments_say(runtimes, tmp_path, name, ver
 )
 def test_a_file_that_works_nowhere_fails_the_same_way(runtimes, tmp_path, name):
     small = shrunk(case_path(name))
-    script.write(small, tmp_path)
+    write(RUST, small, tmp_path)
     [result] = small.results
     [(ok, printed)] = run_script(tmp_path, runtimes, result.version)
     assert not ok
     assert result.error in printed
-    assert len(small.data) < 500
+    assert small.example.size < 500
 
 
 def test_a_vague_error_does_not_let_the_fault_slip_to_another(tmp_path):
     document = json.loads(case("healthy-byte-level-bpe"))
     document["model"]["merges"].insert(5, "a nowhere")
-    small = json.loads(shrunk(saved(tmp_path, document), ["0.19.1"]).data)
+    small = json.loads(shrunk(saved(tmp_path, document), ["0.19.1"]).example.files["tokenizer.json"])
     assert (small["model"]["merges"], small["model"]["vocab"]) == (["a nowhere"], {"a": 0})
 
 
@@ -104,7 +106,7 @@ def test_hostile_text_stays_text(runtimes, tmp_path):
     document = json.loads(case("healthy-wordpiece")) | {"normalizer": {"type": hostile}}
     small = shrunk(saved(tmp_path, document))
     assert "```" in small.results[0].error
-    script.write(small, tmp_path / "out")
+    write(RUST, small, tmp_path / "out")
     code = (tmp_path / "out" / "reproduce.py").read_bytes().decode()
     assert "`" not in code.partition("\n")[2]
     assert code.replace("\n", "").isprintable()
@@ -114,7 +116,7 @@ def test_hostile_text_stays_text(runtimes, tmp_path):
 
 
 def test_a_memory_bomb_is_pasted_with_its_limit(runtimes, tmp_path):
-    script.write(shrunk(case_path("padding-fixed-1e10")), tmp_path)
+    write(RUST, shrunk(case_path("padding-fixed-1e10")), tmp_path)
     assert "setrlimit" in (tmp_path / "reproduce.py").read_text()
     assert "memory allocation" in run_script(tmp_path, runtimes, "1.0.0")[0][1]
 
@@ -122,8 +124,8 @@ def test_a_memory_bomb_is_pasted_with_its_limit(runtimes, tmp_path):
 def test_a_line_of_the_users_text_is_cut_to_what_matters(tmp_path):
     (tmp_path / "texts.txt").write_text("the cat\nour secret plan\u2e4f, at dawn\n", encoding="utf-8")
     small = shrunk(case_path("healthy-wordpiece"), corpus=read_corpus(tmp_path / "texts.txt"))
-    assert "\u2e4f" in small.text
-    assert len(small.text) <= 2
+    assert "\u2e4f" in small.example.text
+    assert len(small.example.text) <= 2
 
 
 def test_a_sound_file_has_nothing_to_shrink_unless_a_minor_cause_is_named():

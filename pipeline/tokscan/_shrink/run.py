@@ -1,28 +1,29 @@
 """Cuts a failing or diverging file and text to a minimal pair with the same cause."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tokscan._errors import IncompleteError, InputError
 from tokscan._examine.examination import examine
-from tokscan._examine.lab import Lab, open_lab
-from tokscan._formats.tokenizer.file import TokenizerFile
+from tokscan._examine.lab import Lab
+from tokscan._formats.parsed import parse_unit
 from tokscan._hub import HubClient, Snapshot, open_target
-from tokscan._model.probe import Probe, Text
 from tokscan._model.records import TRY_AGAIN, Corpus, Examination
-from tokscan._model.unit import LONE_FILE, Unit, UnitKind
-from tokscan._quantities import format_size
-from tokscan._readers.probe_set import probes_for
-from tokscan._readers.probing import require_settled
+from tokscan._model.unit import Unit
+from tokscan._readers import REFERENCE
 from tokscan._readers.provision import Wanted
 from tokscan._rules.engine.verdict import is_own_failure
 from tokscan._runtimes.calls import Callback
+from tokscan._runtimes.prober import Prober
 from tokscan._settings import Limits
-from tokscan._shrink.reducer import Reducer
-from tokscan._shrink.script import Reproduction
-from tokscan._shrink.symptoms import Signature, Symptom, signature, symptoms
+from tokscan._shrink.example import Reproduction
+from tokscan._shrink.oracle import reduce
+from tokscan._shrink.rehearsal import rehearse
+from tokscan._shrink.shrinker import Shrinker
+from tokscan._shrink.shrinkers import SHRINKERS, shrinker_for
+from tokscan._shrink.symptoms import Symptom
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,8 @@ class Shrunk:
     reproduction: Reproduction
     finished: bool
     """False if the time ran out. The reproduction still holds, but is not minimal."""
+    verified: bool | None
+    """Whether the script showed the fault when it was run. None for one that only prints."""
     other_causes: tuple[str, ...]
 
 
@@ -46,47 +49,54 @@ def shrink(
     seconds: float,
     limits: Limits,
 ) -> Shrunk:
-    """Shrink the first `tokenizer.json` of the target that has something to show."""
+    """Shrink the first file of the target that has something to show."""
+    shrinker = shrinker_for(wanted.readers)
     seen: list[Symptom] = []
     examinations = []
-    with HubClient() as client:
-        files = _files_of(client, target)
-        with open_lab(wanted, limits, corpus) as lab:
-            for snapshot, unit in files:
-                (data,) = snapshot.read_unit(unit, limits.max_file_size)
-                examinations.append(examine(unit, [data], lab))
-                if examinations[-1].interruption:
-                    continue
-                found = lab.prober.analyse(_symptoms_of, data, examinations[-1], corpus)
-                seen += found
-                for symptom in _worth_shrinking(found, cause):
-                    outcome = lab.prober.analyse(_reduce, data, symptom, lab, seconds, Callback(log.info))
-                    if outcome is not None:
-                        reproduction, finished = outcome
-                        others = tuple(each for each in _causes(seen) if each != reproduction.cause)
-                        return Shrunk(unit.path, len(data), reproduction, finished, others)
+    with HubClient() as client, Prober(limits) as prober:
+        units = _units_of(client, target, shrinker)
+        lab = Lab(prober, shrinker.provide(wanted), corpus)
+        for snapshot, unit in units:
+            contents = snapshot.read_unit(unit, limits.max_file_size)
+            examinations.append(examine(unit, contents, lab))
+            if examinations[-1].interruption:
+                continue
+            files, found = prober.analyse(_survey, shrinker, unit, contents, examinations[-1], lab)
+            seen += found
+            for symptom in _worth_shrinking(found, cause):
+                outcome = prober.analyse(reduce, shrinker, files, symptom, lab, seconds, Callback(log.info))
+                if outcome is not None:
+                    small, finished = outcome
+                    others = tuple(each for each in _causes(seen) if each != small.cause)
+                    verified = rehearse(shrinker, small, lab)
+                    return Shrunk(unit.path, sum(map(len, contents)), small, finished, verified, others)
     _require_tested(str(target), examinations)
-    raise InputError(_nothing_found(str(target), cause, seen, lab))
+    if not (cause and seen):
+        _require_a_measure(str(target), examinations, shrinker)
+    raise InputError(_nothing_found(str(target), cause, seen, lab, shrinker))
 
 
-def _files_of(client: HubClient, target: str | Path) -> list[tuple[Snapshot, Unit]]:
+def _units_of(client: HubClient, target: str | Path, shrinker: Shrinker) -> list[tuple[Snapshot, Unit]]:
     """Those nearest the top of their repo come first."""
-    files = []
-    for snapshot in open_target(client, target):
-        files += [(snapshot, unit) for unit in snapshot.units([UnitKind.FILE])]
-    if not files:
-        raise InputError(f"{target} has no tokenizer.json, which is the only kind of file that shrinks.")
-    return sorted(files, key=lambda file: file[1].path.count("/"))
+    snapshots = open_target(client, target)
+
+    def units_for(one: Shrinker) -> list[tuple[Snapshot, Unit]]:
+        return [(each, unit) for each in snapshots for unit in each.units([one.unit.kind])]
+
+    if units := units_for(shrinker):
+        return sorted(units, key=lambda found: found[1].path.count("/"))
+    problem = f"{target} has no {shrinker.takes} to shrink."
+    for other in filter(units_for, SHRINKERS):
+        step = "leave out --readers" if other.reader is REFERENCE else f"use --readers {other.reader.name}"
+        raise InputError(f"{problem} For its {other.takes}, {step}.")
+    raise InputError(f"{problem} `tokscan check` explains its other files.")
 
 
-def _symptoms_of(data: bytes, examination: Examination, corpus: Corpus | None) -> list[Symptom]:
-    return symptoms(examination, probes_for(TokenizerFile(data)), corpus)
-
-
-def _reduce(
-    data: bytes, symptom: Symptom, lab: Lab, seconds: float, announce: Callable[[str], None]
-) -> tuple[Reproduction, bool] | None:
-    return _Oracle(symptom, lab).shrink(data, seconds, announce)
+def _survey(
+    shrinker: Shrinker, unit: Unit, contents: Sequence[bytes], examination: Examination, lab: Lab
+) -> tuple[Mapping[str, bytes], list[Symptom]]:
+    parsed = parse_unit(unit, contents)
+    return shrinker.files_of(parsed), shrinker.symptoms(parsed, examination, lab)
 
 
 def _worth_shrinking(found: list[Symptom], cause: str | None) -> list[Symptom]:
@@ -105,15 +115,30 @@ def _require_tested(target: str, examinations: list[Examination]) -> None:
             raise IncompleteError(f"{finding.message} {finding.remedy}")
         if examination.unsettled:
             raise IncompleteError(f"A probe of {target} was killed or starved. {TRY_AGAIN}")
-        if not all(result.conclusive for result in examination.results):
+        untested = [result for result in examination.results if not result.conclusive]
+        if any(result.limit_hit for result in untested):
             raise IncompleteError(
                 f"The limits are too low to test {target}. Raise --timeout or --max-memory."
             )
+        for result in untested:
+            raise InputError(f"{target} cannot be shrunk: {result.error}. `tokscan check` says why.")
 
 
-def _nothing_found(target: str, cause: str | None, seen: list[Symptom], lab: Lab) -> str:
+def _require_a_measure(target: str, examinations: list[Examination], shrinker: Shrinker) -> None:
+    yardsticks = [result for each in examinations for result in each.results if result.is_yardstick]
+    if yardsticks and not any(result.works for result in yardsticks):
+        raise InputError(
+            f"{target} fails on every tested version of {REFERENCE.name}, so there is nothing to hold "
+            f"{shrinker.reader.name} against. Leave out --readers to shrink that failure."
+        )
+
+
+def _nothing_found(target: str, cause: str | None, seen: list[Symptom], lab: Lab, shrinker: Shrinker) -> str:
     causes = _causes(seen)
-    names = ", ".join(runtime.version for runtime in lab.runtimes)
+    names = ", ".join(runtime.version for runtime in lab.runtimes_of(shrinker.reader))
+    flag = shrinker.reader.flag or "--readers"
+    if shrinker.reader is not REFERENCE:
+        names = f"{shrinker.reader.name} {names}"
     choices = f", or --cause with one of: {', '.join(causes)}" if causes else ""
     if cause and cause not in causes:
         problem = f"{target} shows no failure or divergence with the cause {cause} on {names}"
@@ -121,51 +146,4 @@ def _nothing_found(target: str, cause: str | None, seen: list[Symptom], lab: Lab
         problem = f"What {target} showed on {names} does not show again on one text alone"
     else:
         problem = f"Nothing to shrink: {target} works the same on {names} for everyday text"
-    return f"{problem}. Try other --versions or --texts{choices}."
-
-
-class _Oracle:
-    """Asks the real releases, and the rules, whether a file and a text still show one symptom."""
-
-    def __init__(self, symptom: Symptom, lab: Lab) -> None:
-        self._symptom = symptom
-        runtimes = [runtime for runtime in lab.runtimes if runtime.version in symptom.versions]
-        self._lab = lab.only(runtimes).without_corpus()
-        self._wanted: Signature | None = None
-        self._accepted = Examination()
-
-    def shrink(
-        self, data: bytes, seconds: float, announce: Callable[[str], None]
-    ) -> tuple[Reproduction, bool] | None:
-        """Return None if the symptom does not show again on its text alone."""
-        text = self._symptom.probe.text
-        self._accepted = self._examine(data, text)
-        require_settled(self._accepted.results, self._lab.limits)
-        self._wanted = wanted = signature(self._accepted, self._symptom.kind)
-        if wanted is None:
-            return None
-        versions = " and ".join(self._symptom.versions)
-        announce(f"Shrinking {format_size(len(data))}: {wanted.cause} on {versions}")
-        reducer = Reducer(data, text, self._holds, seconds)
-        finished = reducer.run(_ids(self._accepted))
-        results = self._accepted.results
-        return Reproduction(reducer.data, reducer.text, wanted.cause, wanted.kind, results), finished
-
-    def _holds(self, data: bytes, text: Text) -> bool:
-        assert self._wanted
-        examination = self._examine(data, text)
-        if signature(examination, self._wanted.kind) != self._wanted:
-            return False
-        self._accepted = examination
-        return True
-
-    def _examine(self, data: bytes, text: Text) -> Examination:
-        return examine(LONE_FILE, [data], self._lab, probes=[Probe(text, self._symptom.probe.rare)])
-
-
-def _ids(examination: Examination) -> set[int]:
-    ids: set[int] = set()
-    for result in examination.results:
-        for output in result.parsed_outputs():
-            ids.update(output.get("ids", ()))
-    return ids
+    return f"{problem}. Try other {flag} or --texts{choices}."

@@ -1,23 +1,26 @@
 """What there is to reproduce in an examined file, and whether a smaller file still shows it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from tokscan._model.comparison import Comparison, by_importance
 from tokscan._model.probe import Probe
-from tokscan._model.records import Corpus, Divergence, Examination, Result
+from tokscan._model.records import Corpus, Divergence, Examination, OutputKind, Result, RuntimeId
 from tokscan._rules.engine.causes import error_shape
 
 
 @dataclass(frozen=True)
 class Symptom:
-    versions: tuple[str, ...]
-    """Two that disagree, or one that fails where none works."""
+    faulty: RuntimeId
+    """The one that fails, or of two that disagree, the later."""
+    others: tuple[RuntimeId, ...]
+    """Those that work and do otherwise. The first is the measure."""
     probe: Probe
     cause: str | None = None
     """Unknown for a line of the user's own text."""
-    kind: str | None = None
+    kind: OutputKind | None = None
     minor: bool = False
     """Offsets, or rare text: most sound files have these, so they are shrunk only on request."""
 
@@ -27,17 +30,22 @@ class Signature:
     """What must stay the same while a file shrinks."""
 
     outcomes: tuple[tuple[object, ...], ...]
-    kind: str | None
+    kind: OutputKind | None
     cause: str | None
 
 
-def symptoms(examination: Examination, probes: Sequence[Probe], corpus: Corpus | None) -> list[Symptom]:
-    """The most pressing first: the user's own text, a failure that lasts, other output, then the rest."""
+def symptoms_among(
+    own: Sequence[Result], examination: Examination, probes: Sequence[Probe], corpus: Corpus | None
+) -> list[Symptom]:
+    """Hold one reader's results, which come oldest first, against each other.
+
+    The most pressing first: the user's own text, a failure that lasts, other output, then the rest.
+    """
     by_text = {probe.shown: probe for probe in probes}
-    results = [result for result in examination.results if result.conclusive]
+    results = [result for result in own if result.conclusive]
     lasting, outgrown = _failures(results, by_text)
     differing = _differences(examination, results, by_text)
-    found = list(_in_corpus(examination, corpus)) if corpus else []
+    found = list(_in_corpus(own, examination, corpus)) if corpus else []
     found += lasting
     found += [symptom for symptom in differing if not symptom.minor]
     found += outgrown
@@ -45,7 +53,7 @@ def symptoms(examination: Examination, probes: Sequence[Probe], corpus: Corpus |
     return found
 
 
-def signature(examination: Examination, kind: str | None) -> Signature | None:
+def signature(examination: Examination, kind: OutputKind | None) -> Signature | None:
     """Return None if this examination of one text shows no failure, and no divergence of this kind."""
     results = examination.results
     if not all(result.conclusive for result in results):
@@ -60,20 +68,35 @@ def signature(examination: Examination, kind: str | None) -> Signature | None:
     return None
 
 
+def whole_error(result: Result) -> str:
+    """The names in it tell one missing key from another. Its numbers are positions and sizes."""
+    return re.sub(r"\d+", "", result.error or "")
+
+
+def changed_line(examination: Examination, one: Result, other: Result, corpus: Corpus) -> Iterator[Symptom]:
+    """Yield the shortest line on which two part. The first is the measure, unless it alone raises."""
+    lines = Comparison.recorded(examination, one, other, corpus).lines
+    numbers = sorted(lines.changed + lines.failing + lines.mended)
+    if numbers:
+        number, probe = _shortest(numbers, corpus)
+        faulty, measure = (one, other) if number in lines.mended else (other, one)
+        yield Symptom(faulty.id, (measure.id,), probe)
+
+
 def _failures(results: list[Result], by_text: Mapping[str, Probe]) -> tuple[list[Symptom], list[Symptom]]:
     """Return those that last, and those that a later release has outgrown."""
-    working = [result.version for result in results if result.works]
+    working = [result.id for result in results if result.works]
     lasting = []
     outgrown = []
-    last_working: tuple[str, ...] = ()
+    last_working: tuple[RuntimeId, ...] = ()
     for result in results:
         probe = by_text.get(result.text or "", Probe(""))
         if result.works:
-            last_working = (result.version,)
+            last_working = (result.id,)
         elif last_working or not working:
-            lasting.append(Symptom((*last_working, result.version), probe, result.cause))
+            lasting.append(Symptom(result.id, last_working, probe, result.cause))
         else:
-            outgrown.append(Symptom((result.version, working[0]), probe, result.cause))
+            outgrown.append(Symptom(result.id, (working[0],), probe, result.cause))
     # A regression is best shown at its first release; a file that never worked, on the newest.
     if not working:
         lasting.reverse()
@@ -85,34 +108,30 @@ def _differences(
 ) -> list[Symptom]:
     """Those between working neighbours. Of two that matter alike, the newer comes first."""
     neighbours = list(pairwise(result for result in results if result.works))
-    rows: list[Divergence] = []
+    found: dict[Divergence, Symptom] = {}
     for before, after in reversed(neighbours):
-        rows += Comparison.recorded(examination, before, after).divergences
-    found = []
-    for row in by_importance(rows):
-        versions = row.other_version, row.version
-        found.append(Symptom(versions, by_text[row.text], row.cause, row.kind, minor=not row.everyday))
-    return found
+        for row in Comparison.recorded(examination, before, after).divergences:
+            probe = by_text[row.text]
+            found[row] = Symptom(after.id, (before.id,), probe, row.cause, row.kind, minor=not row.everyday)
+    return [found[row] for row in by_importance(found)]
 
 
 def _outcome(result: Result) -> tuple[object, ...]:
     return result.status, result.stage, error_shape(result), result.cause
 
 
-def _in_corpus(examination: Examination, corpus: Corpus) -> Iterator[Symptom]:
-    """The shortest line that changes between each two neighbours, then one that the newest raises on."""
-    texts = dict(zip(corpus.numbers, corpus.lines, strict=True))
-
-    def shortest(numbers: Sequence[int]) -> Probe:
-        return Probe(min((texts[number] for number in numbers), key=len))
-
-    ran = [result for result in examination.results if examination.digests(result, corpus)]
+def _in_corpus(own: Sequence[Result], examination: Examination, corpus: Corpus) -> Iterator[Symptom]:
+    """A line that changes between each two neighbours, then one that the newest raises on."""
+    ran = [result for result in own if examination.digests(result, corpus)]
     for before, after in reversed(list(pairwise(ran))):
-        lines = Comparison.recorded(examination, before, after, corpus).lines
-        numbers = sorted(lines.changed + lines.failing + lines.mended)
-        if numbers:
-            yield Symptom((before.version, after.version), shortest(numbers))
+        yield from changed_line(examination, before, after, corpus)
     for newest in ran[-1:]:
         raising = examination.lines_raising(newest, corpus)
         if raising:
-            yield Symptom((newest.version,), shortest(raising))
+            yield Symptom(newest.id, (), _shortest(raising, corpus)[1])
+
+
+def _shortest(numbers: Sequence[int], corpus: Corpus) -> tuple[int, Probe]:
+    texts = dict(zip(corpus.numbers, corpus.lines, strict=True))
+    number = min(numbers, key=lambda each: len(texts[each]))
+    return number, Probe(texts[number])

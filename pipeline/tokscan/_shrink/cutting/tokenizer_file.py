@@ -1,19 +1,19 @@
-"""Cuts a file and a text down for as long as an oracle still sees the fault.
+"""Cuts a `tokenizer.json` down.
 
 A release gives the same words for many faults, so an edit that broke the file in a new way could pass
 for the old one. The edits here therefore only remove whole things, and keep a sound file sound.
 """
 
 import codecs
-import hashlib
 import json
-import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
-from tokscan._model.probe import Text
-from tokscan._shrink.minimise import minimise
-from tokscan._shrink.vocabulary import ParsedFile, VocabularyCutter, has_vocabulary
+from tokscan._model.layout import TOKENIZER
+from tokscan._shrink.cutting.minimise import minimise
+from tokscan._shrink.cutting.reducer import Reducer
+from tokscan._shrink.cutting.vocabulary import ParsedFile, VocabularyCutter, has_vocabulary
 
 KeyPath = tuple[str | int, ...]
 """The keys and indexes that lead from the top of a file to a value."""
@@ -26,84 +26,40 @@ _MERGES_PATH = ("model", "merges")
 _LONG_LIST = 32
 _LONG_STRING = 1000
 _MAX_DEPTH = 64
-_SHORTEST_HEAD = 64
-_HEAD_GROWTH = 8
 
 
-class _OutOfTimeError(Exception):
-    pass
+class FileReducer(Reducer):
+    _parsed: ParsedFile
+    """The file of `example`, unless that can only be cut as bytes."""
 
+    def _reduce(self) -> None:
+        self._cut_file_and(self._cut_text)
 
-class Reducer:
-    """`data` and `text` are always the smallest pair that `holds` has accepted."""
-
-    def __init__(self, data: bytes, text: Text, holds: Callable[[bytes, Text], bool], seconds: float) -> None:
-        self.data = data
-        self.text = text
-        self._holds = holds
-        self._deadline = time.monotonic() + seconds
-        self._rejected: set[tuple[bytes, Text]] = set()
-        self._bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        self._parsed: ParsedFile = {}
-
-    def run(self, ids: Collection[int]) -> bool:
-        """`ids` are what the text encodes to. Return False if the time ran out first."""
-        try:
-            if self._start(ids):
-                self._repeat(
-                    self._cut_slots, self._cut_members, self._cut_text, self._cut_model, self._cut_bulk
-                )
-            else:
-                self._repeat(self._cut_text, self._cut_bytes)
-        except _OutOfTimeError:
-            return False
-        return True
-
-    def _repeat(self, *steps: Callable[[], None]) -> None:
-        while True:
-            before = (self.data, self.text)
-            for step in steps:
-                step()
-            if (self.data, self.text) == before:
-                return
-
-    def _try(self, data: bytes, text: Text) -> bool:
-        if time.monotonic() > self._deadline:
-            raise _OutOfTimeError
-        key = (hashlib.sha256(data).digest(), text)
-        if key in self._rejected or not self._holds(data, text):
-            self._rejected.add(key)
-            return False
-        self.data = data
-        self.text = text
-        return True
-
-    def _try_data(self, data: bytes) -> bool:
-        return self._try(data, self.text)
-
-    def _try_text(self, text: Text) -> bool:
-        return self._try(self.data, text)
+    def _cut_file_and(self, other_step: Callable[[], None]) -> None:
+        if self._start():
+            self._repeat(self._cut_slots, self._cut_members, other_step, self._cut_model, self._cut_bulk)
+        else:
+            self._repeat(other_step, partial(self._cut_as_bytes, TOKENIZER))
 
     def _try_parsed(self, parsed: ParsedFile) -> bool:
-        data = self._bom + _serialise(parsed)
-        accepted = data == self.data or self._try_data(data)
+        accepted = self._try_file(TOKENIZER, serialise(parsed, like=self.example.files[TOKENIZER]))
         if accepted:
             self._parsed = parsed
         return accepted
 
-    def _start(self, ids: Collection[int]) -> bool:
+    def _start(self) -> bool:
         """Return whether the fault survives being parsed and written again."""
-        parsed = _parse(self.data)
+        parsed = parse(self.example.files[TOKENIZER])
         if parsed is None:
             return False
-        if has_vocabulary(parsed) and self._guess_tokens(parsed, ids):
+        if has_vocabulary(parsed) and self._guess_tokens(parsed):
             return True
         return self._try_parsed(parsed)
 
-    def _guess_tokens(self, parsed: ParsedFile, ids: Collection[int]) -> bool:
+    def _guess_tokens(self, parsed: ParsedFile) -> bool:
         """Loading a whole vocabulary is what takes time, so first guess at the few tokens that matter."""
         cutter = VocabularyCutter(parsed)
-        needed = cutter.referenced() | cutter.leading_to(ids)
+        needed = cutter.referenced() | cutter.leading_to(self._judge.ids)
         with_alphabet = needed | cutter.alphabet()
         if self._try_parsed(cutter.keep(needed, renumber=True)):
             return True
@@ -164,35 +120,8 @@ class Reducer:
         cutter = VocabularyCutter(self._parsed)
         return self._try_parsed(cutter.keep(cutter.positions, renumber=True))
 
-    def _cut_text(self) -> None:
-        if isinstance(self.text, tuple):
-            first, second = self.text
-            one_is_enough = self._try_text(first) or self._try_text(second)
-            if not one_is_enough:
-                self._cut_pair(first, second)
-        if isinstance(self.text, str):
-            minimise(self.text, self._try_text)
 
-    def _cut_pair(self, first: str, second: str) -> None:
-        def holds_with_first(rest: str) -> bool:
-            return self._try_text((rest, second))
-
-        shortest_first = minimise(first, holds_with_first)
-
-        def holds_with_second(rest: str) -> bool:
-            return self._try_text((shortest_first, rest))
-
-        minimise(second, holds_with_second)
-
-    def _cut_bytes(self) -> None:
-        # Most such files go wrong at the very start or are cut off, and a short trial is a quick one.
-        length = _SHORTEST_HEAD
-        while length < len(self.data) and not self._try_data(self.data[:length]):
-            length *= _HEAD_GROWTH
-        minimise(self.data, self._try_data)
-
-
-def _parse(data: bytes) -> ParsedFile | None:
+def parse(data: bytes) -> ParsedFile | None:
     """Return None for a file that can only be cut as bytes."""
     try:
         parsed = json.loads(data.decode("utf-8-sig"))
@@ -252,12 +181,13 @@ def _replaced(value: Any, path: KeyPath, new: Any) -> Any:
     return copy
 
 
-def _serialise(parsed: ParsedFile) -> bytes:
-    """One line for each part, which reads well in a bug report."""
+def serialise(parsed: ParsedFile, like: bytes) -> bytes:
+    """One line for each part, which reads well in a bug report. It has a BOM if `like` does."""
     lines = []
     for key, value in parsed.items():
         in_braces = json.dumps({key: value}, ensure_ascii=False)
         lines.append(in_braces[1:-1])
     text = "{\n  " + ",\n  ".join(lines) + "\n}\n"
+    bom = codecs.BOM_UTF8 if like.startswith(codecs.BOM_UTF8) else b""
     # A lone surrogate goes back to being the escape that it came from.
-    return text.encode(errors="backslashreplace")
+    return bom + text.encode(errors="backslashreplace")

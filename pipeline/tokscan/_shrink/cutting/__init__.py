@@ -1,0 +1,1 @@
+"""Proposes ever smaller files and texts. It knows their formats, and no reader."""

@@ -1,0 +1,29 @@
+"""What the scripts of all readers share."""
+
+from collections.abc import Iterator
+
+from tokscan._render.escaping import printable
+from tokscan._shrink.example import Reproduction
+
+MARK = "Cut down by `tokscan shrink`."
+"""In a script's first line, it marks the folder as one that may be written over."""
+MAX_INLINE = 30_000
+"""A larger file is read from beside the script, since a GitHub comment holds 65,536 characters."""
+_MAX_COMMENT = 500
+
+
+def heading(reproduction: Reproduction, opener: str) -> Iterator[str]:
+    """`opener` starts a comment."""
+    # Python reads an encoding declaration from the first two lines, so nothing from the file goes there.
+    yield f"{opener} {MARK}"
+    yield opener
+    yield comment(f"Cause: {reproduction.cause}", opener)
+    if reproduction.entangled:
+        yield comment(f"No cut could take out: {', '.join(reproduction.entangled)}", opener)
+    for result in reproduction.results:
+        yield comment(f"{result.id}: {reproduction.observed(result)}", opener)
+
+
+def comment(text: str, opener: str) -> str:
+    """One line with no backtick, so that it cannot end the code block that it is pasted into."""
+    return f"{opener} " + printable(text[:_MAX_COMMENT]).replace("`", "'")

@@ -1,0 +1,73 @@
+"""What `shrink` needs to know about a reader."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from tokscan._examine.lab import Lab
+from tokscan._formats.parsed import ParsedUnit
+from tokscan._model.records import Examination, Result
+from tokscan._model.runtime import Runtime
+from tokscan._model.unit import Unit
+from tokscan._readers.probe_set import probes_for
+from tokscan._readers.provision import Wanted
+from tokscan._readers.reader import Reader
+from tokscan._shrink.cutting.reducer import Reducer
+from tokscan._shrink.example import Observation, Reproduction
+from tokscan._shrink.symptoms import Signature, Symptom, signature, symptoms_among
+
+
+class Shrinker(ABC):
+    """A subclass says which files it cuts, and writes the script.
+
+    The rest suits a reader whose versions are held against each other.
+    """
+
+    reader: Reader
+    unit: Unit
+    """Stands for an example. Its paths are the files that are written."""
+    takes: str
+    """The kind of file that it shrinks, in words."""
+    reducer: type[Reducer]
+    script_name: str
+
+    def provide(self, wanted: Wanted) -> Sequence[Runtime]:
+        """Each reader's come oldest first."""
+        return wanted.provide()
+
+    def files_of(self, parsed: ParsedUnit) -> Mapping[str, bytes]:
+        """Return the files to start from: one for each path of `unit`."""
+        return self.reader.files_of(parsed)
+
+    def symptoms(self, parsed: ParsedUnit, examination: Examination, lab: Lab) -> list[Symptom]:
+        """Return what there is to reproduce, the most pressing first."""
+        order = [runtime.version for runtime in lab.runtimes]
+        results = sorted(examination.results, key=lambda result: order.index(result.version))
+        return symptoms_among(results, examination, probes_for(parsed), lab.corpus)
+
+    def signature(self, observation: Observation, symptom: Symptom) -> Signature | None:
+        """Return what must stay the same, or None if the symptom does not show."""
+        return signature(observation.examination, symptom.kind)
+
+    def slips(self, before: Observation, after: Observation) -> bool:
+        """Whether a cut that kept the signature may have put a fault of its own in the old one's place."""
+        return False
+
+    def causes(self, observation: Observation, faulty: Result) -> Collection[str]:
+        """Return every cause of its output, for a reader whose differences can be told apart on one text."""
+        return ()
+
+    @abstractmethod
+    def script(self, reproduction: Reproduction) -> str:
+        """Return a script whose first line is a comment with `scripts.MARK`."""
+
+    def rehearsal(self, runtime: Runtime, folder: Path) -> list[str] | None:
+        """Return the command that runs the script in a scratch folder, or None if it gives no verdict.
+
+        One that does prints `expected:` and `actual:` lines, and exits with 0 only once the fault is gone.
+        """
+        return None
+
+    def advice(self, reproduction: Reproduction, out: Path) -> list[str]:
+        """Return lines that say what to do with the folder."""
+        return [f"Paste {out / self.script_name} into the bug report."]
