@@ -8,7 +8,8 @@
 -- $library (default tokenizers): The library of the baseline, and of the candidate too.
 -- $candidate_library (optional): The library of the candidate, where that is another one.
 -- $accepted (optional): Accepted causes, with commas between. `a` also accepts `a.b`.
--- $corpus (optional): The key of a --texts file. `samples` then lists the positions of those that change.
+-- $corpus (optional): The key of a --texts file. `samples` then lists the positions of those that change, and
+-- `tokens_before` and `tokens_after` count the tokens of those that both versions run.
 -- $same (default false): true also lists the files that behave the `same`.
 
 WITH compared AS (
@@ -67,18 +68,28 @@ WITH compared AS (
         AND greatest((library, version), (other_library, other_version)) = greatest(old_side, new_side)
     WHERE other_variant IN (pairs.variant, 'uncut') AND pairs.change <> 'untested'
         AND (everyday(rare, kind) OR pairs.change = 'same')
+), asked AS NOT MATERIALIZED (
+    -- Conversations go through a template, so their results are those of the file's folder.
+    SELECT cases.*, coalesce(folders.content, cases.content) AS runner
+    FROM stored.cases_of(stored.kinds_compared($library, coalesce($candidate_library, $library))) AS cases
+    LEFT JOIN (FROM attachments WHERE starts_with($corpus, 'chat:') AND kind IN ('configs', 'transformers')) AS folders
+        USING (repo_id, path)
+), runners AS MATERIALIZED (
+    SELECT DISTINCT content, content AS runner FROM pairs WHERE starts_with($corpus, 'chat:') IS NOT TRUE
+    UNION ALL
+    SELECT DISTINCT content, runner FROM asked SEMI JOIN pairs USING (content) WHERE starts_with($corpus, 'chat:')
 ), digests AS (
-    SELECT content, is_candidate, digests
+    SELECT content AS runner, is_candidate, digests, token_counts, templated
     FROM content_corpus_results JOIN compared USING (library, version)
     WHERE corpus = $corpus
 ), texts AS MATERIALIZED (
-    SELECT DISTINCT ON (content)
-        content, variant,
+    SELECT DISTINCT ON (content, runner)
+        content, runner, variant, new.templated,
         -- A digest of 0 is a line that raised.
         list_zip(old.digests, new.digests) AS lines,
         [i FOR line, i IN lines IF line[1] <> line[2] AND (NOT random OR 0 IN (line[1], line[2]))] AS differing,
         CASE
-            WHEN old.content IS NULL OR new.content IS NULL THEN 'texts-not-scanned'
+            WHEN old.runner IS NULL OR new.runner IS NULL THEN 'texts-not-scanned'
             WHEN old.digests IS NULL OR new.digests IS NULL THEN 'texts-not-finished'
             WHEN true IN [lines[i][2] = 0 FOR i IN differing] THEN 'texts-fail'
             WHEN true IN [lines[i][1] <> 0 FOR i IN differing] THEN 'texts-differ'
@@ -92,11 +103,16 @@ WITH compared AS (
             -- Where a version fails on the file itself, that is the answer.
             ELSE if(cause IS NOT NULL AND pairs.change = 'same', 'untested', NULL)
         END AS outcome,
-        if(cause IN ('texts-not-scanned', 'texts-not-finished', 'random-output'), NULL, differing) AS samples
+        if(cause IN ('texts-not-scanned', 'texts-not-finished', 'random-output'), NULL, differing) AS samples,
+        if(random OR old.token_counts IS NULL OR new.token_counts IS NULL, NULL, [i FOR line, i IN lines IF 0 NOT IN (line[1], line[2])])
+            AS in_both,
+        list_sum(list_select(old.token_counts, in_both))::BIGINT AS tokens_before,
+        list_sum(list_select(new.token_counts, in_both))::BIGINT AS tokens_after
     FROM pairs
     JOIN contents USING (content)
-    LEFT JOIN (FROM digests WHERE NOT is_candidate) AS old USING (content)
-    LEFT JOIN (FROM digests WHERE is_candidate) AS new USING (content)
+    JOIN runners USING (content)
+    LEFT JOIN (FROM digests WHERE NOT is_candidate) AS old USING (runner)
+    LEFT JOIN (FROM digests WHERE is_candidate) AS new USING (runner)
     WHERE $corpus IS NOT NULL AND pairs.change <> 'untested' AND variant <> 'slow'
 ), trips AS (
     SELECT
@@ -123,12 +139,14 @@ WITH compared AS (
     WHERE (old.fault IS NULL) <> (new.fault IS NULL)
         AND (new.saved_by = $candidate OR new.fault = 'round-trip-fails')
 ), observations AS (
-    SELECT content, variant, change, why.cause AS cause, why.detail AS detail FROM pairs
-    UNION ALL FROM differences
-    UNION ALL SELECT content, 'default', change, cause, detail FROM saving
-    UNION ALL SELECT content, variant, outcome, cause, NULL FROM texts WHERE outcome IS NOT NULL
+    FROM runners JOIN (
+        SELECT content, variant, change, why.cause AS cause, why.detail AS detail FROM pairs
+        UNION ALL FROM differences
+        UNION ALL SELECT content, 'default', change, cause, detail FROM saving
+    ) USING (content)
+    UNION ALL SELECT content, runner, variant, outcome, cause, NULL FROM texts WHERE outcome IS NOT NULL
 ), gravest AS (
-    SELECT DISTINCT ON (content)
+    SELECT DISTINCT ON (content, runner)
         *,
         true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
     FROM observations
@@ -139,20 +157,19 @@ WITH compared AS (
         variant = 'slow', starts_with(cause, 'texts-'), starts_with(cause, 'round-trip-'),
         cause = 'offsets', cause, detail
 ), judged AS MATERIALIZED (
-    SELECT content, coalesce(change, 'same') AS change, cause, accepted, variant, detail, samples
-    FROM (SELECT DISTINCT content FROM pairs)
-    LEFT JOIN gravest USING (content)
-    LEFT JOIN (SELECT content, samples FROM texts) USING (content)
-), asked AS (
-    FROM stored.cases_of(stored.kinds_compared($library, coalesce($candidate_library, $library)))
+    SELECT * REPLACE (coalesce(change, 'same') AS change)
+    FROM runners
+    LEFT JOIN gravest USING (content, runner)
+    LEFT JOIN (SELECT content, runner, samples, tokens_before, tokens_after, templated FROM texts) USING (content, runner)
 )
 SELECT
     repo_id, path, downloads,
     coalesce(judged.change, 'untested') AS change,
     CASE WHEN judged.change IS NOT NULL THEN cause WHEN status = 'scanned' THEN 'not-scanned' ELSE status END AS cause,
-    coalesce(accepted, false) AS accepted, variant, coalesce(detail, error) AS detail, samples, content
+    coalesce(accepted, false) AS accepted, variant, coalesce(detail, error) AS detail, samples, content,
+    tokens_before, tokens_after, templated
 FROM asked
-LEFT JOIN judged USING (content)
+LEFT JOIN judged USING (content, runner)
 WHERE $same::BOOLEAN OR judged.change IS DISTINCT FROM 'same'
 ORDER BY
     list_position(['regressed', 'changed', 'fixed', 'still_broken', 'untested', 'same'], change),

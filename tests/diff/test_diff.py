@@ -127,7 +127,7 @@ def test_your_own_text_is_never_discounted_and_never_shown(world):
     assert found["org/random"] == ("untested", "random-output", None, None)
     assert "org/healthy" not in found
     for text in (diff.as_text(), diff.as_markdown()):
-        assert "25.0% of lines (3)" in text and "confidential" not in text
+        assert "1 of 4 lines, 25.0% (line 3)" in text and "confidential" not in text
 
 
 def test_what_the_store_lacks_is_answered_with_the_scan_that_adds_it(world, tmp_path):

@@ -6,12 +6,10 @@ from itertools import product
 
 import msgspec
 
-from tokscan._check.report import CheckedFile, CheckedTrip, TextResult
+from tokscan._check.report import CheckedFile, CheckedTrip
 from tokscan._examine.lab import Lab
 from tokscan._examine.repairable import RepairFit, pair_repair_fits, repair_fits
-from tokscan._model.comparison import Comparison
-from tokscan._model.parting import yardstick_of
-from tokscan._model.records import LOADING, SEVERITIES, Corpus, Examination, Finding, Result
+from tokscan._model.records import SEVERITIES, Examination, Finding
 from tokscan._model.unit import Unit
 from tokscan._rules.catalogue import RULES
 from tokscan._runtimes.analyst import AnalysisStoppedError
@@ -24,15 +22,13 @@ def with_findings(file: CheckedFile, findings: Sequence[Finding]) -> CheckedFile
     return replace(file, findings=tuple(merged))
 
 
-def with_runs(file: CheckedFile, examination: Examination, corpus: Corpus | None) -> CheckedFile:
+def with_runs(file: CheckedFile, examination: Examination) -> CheckedFile:
     results = tuple(result for result in examination.results if not result.is_yardstick)
-    texts = tuple(_text_results(examination, corpus)) if corpus else ()
     return replace(
         file,
         results=file.results + results,
         divergences=file.divergences + examination.divergences,
         details=msgspec.json.decode(examination.details or "null") or file.details,
-        texts=file.texts + texts,
         unsettled=file.unsettled or examination.unsettled,
     )
 
@@ -69,26 +65,3 @@ def fitting_unit_repairs(
         return dict(lab.prober.analyse(pair_repair_fits, rules, unit, contents))
     except AnalysisStoppedError:
         return dict.fromkeys(rules)
-
-
-def _text_results(examination: Examination, corpus: Corpus) -> Iterator[TextResult]:
-    """Compare each version with its yardstick, or else the oldest of its library that ran any line."""
-    baselines: dict[str, Result] = {}
-    for result in examination.results:
-        if result.variant in ("slow", "uncut") or result.stage in LOADING or not result.conclusive:
-            continue
-        run = examination.corpus_result(result, corpus.sha256)
-        if run is None or run.unsettled:
-            continue
-        failed = examination.lines_raising(result, corpus)
-        if len(failed) < len(corpus.lines):
-            baselines.setdefault(result.library, result)
-        baseline = yardstick_of(result, examination.results) or baselines.get(result.library, result)
-        yield TextResult(
-            library=result.library,
-            version=result.version,
-            baseline=str(baseline.id) if baseline.is_yardstick else baseline.version,
-            samples=len(corpus.lines),
-            changed=Comparison.recorded(examination, baseline, result, corpus).lines.changed,
-            failed=failed,
-        )

@@ -20,6 +20,7 @@ from tokscan._check.entries import (
 from tokscan._check.report import CheckedFile
 from tokscan._check.requirement import unmet
 from tokscan._check.scope import with_scope
+from tokscan._check.texts import ExaminedUnit, TextCheck, lab_for
 from tokscan._examine.examination import examine
 from tokscan._examine.lab import Lab
 from tokscan._examine.offers import sp_model_advice
@@ -36,11 +37,17 @@ log = logging.getLogger(__name__)
 
 class RepoCheck:
     def __init__(
-        self, snapshot: Snapshot, lab: Lab, required: SpecifierSet | None, base: NamedBase | None = None
+        self,
+        snapshot: Snapshot,
+        lab: Lab,
+        required: SpecifierSet | None,
+        base: NamedBase | None = None,
+        examples: int = 0,
     ) -> None:
         self._snapshot = snapshot
         self._lab = lab
         self._required = required
+        self._examples = examples
         self._base = BaseCheck(snapshot, base, lab)
         self._files: dict[str, CheckedFile] = {}
         self._contents: dict[str, bytes] = {}
@@ -52,8 +59,9 @@ class RepoCheck:
             units = list(group)
             self._files = {}
             self._contents = {}
-            for unit in units:
-                self._check(unit)
+            lab = lab_for(units, self._lab)
+            examined = [self._check(unit, lab) for unit in units]
+            self._enter_texts([each for each in examined if each is not None], lab)
             self._compare_with_base([unit for unit in units if unit.kind is not UnitKind.CONFIGURED][-1])
             files = sorted(self._files.values(), key=lambda file: file.problem is not None)
             checked += with_scope(files, units[0].folder, round_trip=self._lab.round_trip)
@@ -70,17 +78,29 @@ class RepoCheck:
                 log.info("transformers reads only a file named %s, so it was not run.", TOKENIZER)
         return units_of(self._snapshot.repo.paths, kinds, named)
 
-    def _check(self, unit: Unit) -> None:
+    def _check(self, unit: Unit, lab: Lab) -> ExaminedUnit | None:
         contents = self._read(unit)
         # With a file unread, the rest would be judged on a false picture.
         if contents is None:
-            return
-        examination = examine(unit, contents, self._lab)
+            return None
+        examination = examine(unit, contents, lab)
         if unit.kind is UnitKind.FILE:
             self._enter_tokenizer(unit.path, examination)
+        else:
+            self._enter_other(unit, contents, examination)
+        return ExaminedUnit(unit, contents, examination)
+
+    def _enter_texts(self, examined: Sequence[ExaminedUnit], lab: Lab) -> None:
+        if lab.corpus is None:
             return
+        for each in examined:
+            file = self._files[_host(each.unit)]
+            texts = TextCheck(lab.corpus, lab, self._examples).results(each, examined)
+            self._files[file.path] = replace(file, texts=(*file.texts, *texts))
+
+    def _enter_other(self, unit: Unit, contents: Sequence[bytes], examination: Examination) -> None:
         host = _host(unit)
-        self._files[host] = with_runs(self._files[host], examination, self._lab.corpus)
+        self._files[host] = with_runs(self._files[host], examination)
         if unit.kind.is_folder:
             self._files[host] = replace(self._files[host], sp_model=sp_model_advice(examination))
         self._spread(examination.findings, host, unit.paths)
@@ -146,7 +166,7 @@ class RepoCheck:
         findings = list(examination.findings)
         if self._required and not examination.interruption:
             findings += unmet(self._required, examination.results, works_on)
-        file = with_runs(self._files[path], examination, self._lab.corpus)
+        file = with_runs(self._files[path], examination)
         file = with_findings(file, findings)
         if self._lab.round_trip:
             file = replace(file, round_trips=tuple(checked_trips(examination)))

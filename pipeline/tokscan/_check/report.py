@@ -11,6 +11,7 @@ from tokscan._check.policy import CheckPolicy
 from tokscan._errors import IncompleteError, TokscanError
 from tokscan._examine.repairable import RepairFit
 from tokscan._model.layout import beside, kind_of
+from tokscan._model.line_example import LineExample
 from tokscan._model.lineage import OF_THE_DERIVATIVE, Descent, Gap
 from tokscan._model.records import TRY_AGAIN, Divergence, Finding, Result, Status, Verdict
 from tokscan._rules.engine.pin import Pin
@@ -37,6 +38,13 @@ class TextResult(msgspec.Struct, frozen=True, kw_only=True):
     samples: int
     changed: tuple[int, ...]
     failed: tuple[int, ...]
+    tokens_before: int | None = None
+    tokens_after: int | None = None
+    """What the baseline and this version make of the lines that both run."""
+    conversations: int = 0
+    templated: int = 0
+    """How many of those a chat template wrote."""
+    examples: tuple[LineExample, ...] = ()
 
 
 class CheckedTrip(msgspec.Struct, frozen=True, kw_only=True):

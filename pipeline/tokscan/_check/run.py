@@ -49,6 +49,8 @@ def check_each(
     changed: bool = False,
     base: str | os.PathLike[str] | None = None,
     texts: str | os.PathLike[str] | None = None,
+    text_field: str | None = None,
+    examples: int = 0,
     round_trip: bool = False,
     require: str | None = None,
     policy: CheckPolicy | None = None,
@@ -56,7 +58,7 @@ def check_each(
 ) -> list[CheckReport]:
     """Return a report for each target, in order. One that cannot be checked does not stop the others."""
     required = None if require is None else parse_requirement(require)
-    corpus = None if texts is None else read_corpus(Path(texts))
+    corpus = None if texts is None else read_corpus(Path(texts), text_field, keep_chats=True)
     with HubClient() as client:
         opened = _open_changed(client, targets) if changed else [_open(client, each) for each in targets]
         if all(target.error for target in opened):
@@ -65,7 +67,8 @@ def check_each(
         named_base = None if base is None else _open_base(client, base)
         with open_lab(wanted, limits or Limits(), corpus, round_trip=round_trip) as lab:
             _require_a_version_in(required, lab)
-            return list(map(_Checker(lab, required, policy or CheckPolicy(), named_base).report_on, opened))
+            checker = _Checker(lab, required, policy or CheckPolicy(), named_base, examples)
+            return list(map(checker.report_on, opened))
 
 
 class _OpenedTarget(NamedTuple):
@@ -93,8 +96,14 @@ def _open_changed(client: HubClient, paths: Sequence[str | os.PathLike[str]]) ->
 
 class _Checker:
     def __init__(
-        self, lab: Lab, required: SpecifierSet | None, policy: CheckPolicy, base: NamedBase | None
+        self,
+        lab: Lab,
+        required: SpecifierSet | None,
+        policy: CheckPolicy,
+        base: NamedBase | None,
+        examples: int,
     ) -> None:
+        self._examples = examples
         self._base = base
         self._lab = lab
         self._required = required
@@ -119,7 +128,7 @@ class _Checker:
         """Each config file of a folder names the same units, which are examined once."""
         key = (snapshot.repo.repo_id, *snapshot.units([UnitKind.FILE, UnitKind.CONFIGS, UnitKind.GGUF]))
         if key not in self._done:
-            self._done[key] = RepoCheck(snapshot, self._lab, self._required, self._base).run()
+            self._done[key] = RepoCheck(snapshot, self._lab, self._required, self._base, self._examples).run()
         return self._done[key]
 
 

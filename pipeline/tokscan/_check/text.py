@@ -18,6 +18,7 @@ from tokscan._quantities import counted, version_ranges
 from tokscan._readers import REFERENCE
 from tokscan._readers.transformers.acceptance import NEWEST_MEASURED
 from tokscan._render.escaping import printable
+from tokscan._render.own_text import example_lines, token_change, without_template
 from tokscan._rules.engine.pin import Pin
 from tokscan._rules.engine.verdict import ignores_a_feature
 from tokscan._runtimes.uv import redact
@@ -159,11 +160,14 @@ def _cut(text: str, focus: int) -> str:
 
 def _texts(results: Sequence[TextResult]) -> Iterator[str]:
     if results:
-        yield f"Your text, {counted(results[0].samples, 'sample')}:"
-    for _, group in groupby(results, attrgetter("library", "baseline", "changed", "failed")):
+        plain = without_template(results[0].conversations, results[0].templated)
+        yield f"Your text, {counted(results[0].samples, 'sample')}{f' ({plain})' if plain else ''}:"
+    for _, group in groupby(results, attrgetter("library", "baseline", "changed", "failed", "tokens_after")):
         alike = list(group)
         versions = ", ".join(each.version for each in alike)
         yield from wrapped("  ", f"{alike[0].library} {versions}: {_text_outcome(alike[0])}")
+        for example in chain.from_iterable(each.examples for each in alike):
+            yield from (f"    {line}" for line in example_lines(example))
 
 
 def _text_outcome(result: TextResult) -> str:
@@ -172,7 +176,11 @@ def _text_outcome(result: TextResult) -> str:
         parts.append(f"differs on {_lines(result.changed)} from {result.baseline}")
     if result.failed:
         parts.append(f"fails on {_lines(result.failed)}")
-    return "; ".join(parts) or "no change, no failure"
+    parts = parts or ["no change, no failure"]
+    if result.tokens_before is not None and result.tokens_after is not None:
+        change = token_change(result.tokens_before, result.tokens_after)
+        parts.append(change if result.changed else counted(result.tokens_after, "token"))
+    return "; ".join(parts)
 
 
 def _lines(numbers: Sequence[int]) -> str:

@@ -26,6 +26,8 @@ _EXIT_CODES_BY_RANK = (InputError.exit_code, _FAILED, IncompleteError.exit_code,
 @options.transformers
 @options.readers
 @options.texts
+@options.text_field
+@options.examples
 @options.round_trip
 @click.option(
     "--require",
@@ -73,12 +75,15 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], changed: bool, outp
     if not targets and not changed:
         raise click.MissingParameter(ctx=ctx, param_hint="'TARGET...'", param_type="argument")
     given = _with_project_options(ctx)
+    options.require_texts_for(given)
     reports = check_each(
         targets,
         Wanted(given["versions"], given["transformers"], given["readers"], given["python_download"]),
         changed=changed,
         base=given["base"],
         texts=given["texts"],
+        text_field=given["text_field"],
+        examples=given["examples"],
         round_trip=given["round_trip"],
         require=given["require"],
         policy=CheckPolicy.parse(given["fail_on"], given["ignore"]),

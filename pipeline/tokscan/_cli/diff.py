@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
     help="Whose versions these are.  [default: the library that has them in the store]",
 )
 @options.texts
+@options.text_field
+@options.examples
 @click.option(
     "--fail-on",
     type=options.LIST,
@@ -49,6 +51,8 @@ def command(
     store: Path,
     library: str | None,
     texts: Path | None,
+    text_field: str | None,
+    examples: int,
     fail_on: tuple[str, ...],
     accept: Path | None,
     max_untested: str | None,
@@ -65,6 +69,7 @@ def command(
     """
     from tokscan._diff import Gate, compare, read_accepted
 
+    options.require_texts_for(ctx.params)
     gate = Gate.parse(fail_on, max_untested)
     diff = compare(
         store,
@@ -73,6 +78,8 @@ def command(
         library=library,
         selection=selection_of(targets, **selectors),
         texts=texts,
+        text_field=text_field,
+        examples=examples,
         accepted=read_accepted(accept) if accept else (),
         public=public,
     )

@@ -85,6 +85,13 @@ def apply_job(ctx: click.Context, job: Mapping[str, Any]) -> dict[str, Any]:
     return ctx.params | {name: value for name, value in job.items() if name in ctx.params.keys() - given}
 
 
+def require_texts_for(values: Mapping[str, Any]) -> None:
+    """Refuse an option that means nothing without `--texts`."""
+    for name in ("text_field", "examples"):
+        if values.get(name) and not values["texts"]:
+            raise click.UsageError(f"--{name.replace('_', '-')} is about your own text. Add --texts FILE.")
+
+
 def with_defaults(ctx: click.Context, defaults: Mapping[str, Any]) -> dict[str, Any]:
     """Return the command's parameters, with these values wherever the user gave none."""
     return ctx.params | dict(defaults) | {name: ctx.params[name] for name in _given(ctx)}
@@ -131,6 +138,18 @@ texts = click.option(
     type=click.Path(path_type=Path),
     metavar="FILE",
     help="Your own text, one sample a line, or JSONL.",
+)
+text_field = click.option(
+    "--text-field",
+    metavar="NAME",
+    help="The field of each JSON line of --texts.  [default: text, messages or prompt]",
+)
+examples = click.option(
+    "--examples",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="With --texts: show N of your lines that change, before and after.",
 )
 base = click.option(
     "--base",

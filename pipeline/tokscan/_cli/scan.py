@@ -35,9 +35,12 @@ if TYPE_CHECKING:
 @click.option("--configs/--no-configs", help="Also check the config files beside each tokenizer.")
 @click.option("--gguf/--no-gguf", help="Also read the metadata of one GGUF file in each repo.")
 @options.texts
+@options.text_field
 @options.round_trip
 @click.option("--refresh", is_flag=True, help="Redo what older rules or probes found, and retry gated files.")
-@click.option("--set-reference", is_flag=True, help="From now on, judge verdicts on this scan's versions.")
+@click.option(
+    "--set-reference", is_flag=True, help="From now on, judge verdicts on this scan's versions."
+)
 @click.option("--incremental/--full", help="With --all or --author: list only the repos that changed.")
 @click.option(
     "--full-every",
@@ -81,6 +84,7 @@ def command(ctx: click.Context, /, job: str | None, **_: Any) -> None:
     from tokscan._scan.options import ScanOptions
 
     values = options.apply_job(ctx, load_job(job).options if job else {})
+    options.require_texts_for(values)
     del values["job"]
     dry_run = values.pop("dry_run")
     report = values.pop("report")

@@ -13,6 +13,7 @@ from tokscan._examine.configured.examination import examine_configured
 from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
 from tokscan._examine.offers import offers
+from tokscan._examine.own_text import run_corpus
 from tokscan._examine.pair.examination import examine_pair
 from tokscan._examine.spelling import spell_out
 from tokscan._examine.unfinished import keep_what_is_known
@@ -109,7 +110,7 @@ def _examine(
         results=assessment.results,
         findings=assessment.findings,
         divergences=spell_out(assessment.divergences, parsed),
-        corpus_results=lab.run_corpus(parsed, results, earlier.corpus_results),
+        corpus_results=run_corpus(parsed, unit.kind, results, earlier.corpus_results, whole_lab),
         round_trips=trips,
         interruption=chat.interruption,
     )

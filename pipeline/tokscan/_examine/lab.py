@@ -8,11 +8,10 @@ from typing import Self
 from tokscan._formats.parsed import ParsedUnit
 from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._model.probe import Probe
-from tokscan._model.records import LOADING, Corpus, CorpusResult, Result, RoundTrip
+from tokscan._model.records import Corpus, Result, RoundTrip
 from tokscan._model.runtime import Runtime
 from tokscan._model.unit import UnitKind
 from tokscan._readers import READERS, REFERENCE, oldest_first, reader_named
-from tokscan._readers.probing import digest_lines
 from tokscan._readers.provision import Wanted
 from tokscan._readers.reader import Reader
 from tokscan._readers.round_trips import RoundTrips
@@ -60,25 +59,6 @@ class Lab:
                 results += reader.probe(parsed, missing, probes, self.prober)
         return tuple(oldest_first(results))
 
-    def run_corpus(
-        self, parsed: ParsedUnit, results: Sequence[Result], earlier: Sequence[CorpusResult]
-    ) -> tuple[CorpusResult, ...]:
-        """Return the earlier corpus results, and one for each runtime that lacks one."""
-        if self.corpus is None:
-            return tuple(earlier)
-        found = list(earlier)
-        done = [each for each in earlier if each.corpus == self.corpus.sha256]
-        for reader in READERS:
-            # Two labels of one build share their result.
-            missing = {runtime.key: runtime for runtime in self.lacking(reader, done)}
-            able = [runtime for runtime in missing.values() if _loads(runtime, results)]
-            if able:
-                found += digest_lines(reader.files_of(parsed), able, self.corpus, self.prober)
-            for runtime in missing.values():
-                if runtime not in able:
-                    found.append(_never_loaded(runtime, self.corpus))
-        return tuple(found)
-
     def run_round_trips(
         self,
         parsed: ParsedUnit,
@@ -97,7 +77,7 @@ class Lab:
                 found += RoundTrips(parsed, own, probes, self.prober).among(self.runtimes_of(reader), done)
         return tuple(found)
 
-    def lacking(self, reader: Reader, earlier: Sequence[Result | CorpusResult]) -> list[Runtime]:
+    def lacking(self, reader: Reader, earlier: Sequence[Result]) -> list[Runtime]:
         done = {each.runtime for each in earlier if each.library == reader.name}
         return [runtime for runtime in self.runtimes_of(reader) if runtime.key not in done]
 
@@ -107,12 +87,18 @@ def open_lab(
     wanted: Wanted, limits: Limits, corpus: Corpus | None = None, *, round_trip: bool = False
 ) -> Iterator[Lab]:
     runtimes = wanted.provide()
-    with prober_for(runtimes, limits) as prober:
+    with prober_for(runtimes, limits, corpus) as prober:
         yield Lab(prober, runtimes, corpus, round_trip)
 
 
-def prober_for(runtimes: Sequence[Runtime], limits: Limits, slots: int | None = None) -> Prober:
-    return Prober(limits, slots, shares_runs=bool(runtimes_reading(UnitKind.CONFIGURED, runtimes)))
+def prober_for(
+    runtimes: Sequence[Runtime], limits: Limits, corpus: Corpus | None, slots: int | None = None
+) -> Prober:
+    """Units ask the same questions where they share a `tokenizer.json`, and differ in the files beside it."""
+    has_chats = corpus is not None and bool(corpus.chats)
+    return Prober(
+        limits, slots, shares_runs=has_chats or bool(runtimes_reading(UnitKind.CONFIGURED, runtimes))
+    )
 
 
 def usualness(runtime: Runtime | Result) -> tuple[bool, bool, tuple[int, ...]]:
@@ -126,17 +112,3 @@ def runtimes_reading(kind: UnitKind, runtimes: Sequence[Runtime]) -> list[Runtim
         yardsticks = [runtime for runtime in runtimes if runtime.library == REFERENCE.name]
         return yardsticks + reading
     return reading
-
-
-def _never_loaded(runtime: Runtime, corpus: Corpus) -> CorpusResult:
-    return CorpusResult(library=runtime.library, runtime=runtime.key, corpus=corpus.sha256, digests=None)
-
-
-def _loads(runtime: Runtime, results: Sequence[Result]) -> bool:
-    for result in results:
-        is_its_own = (result.library, result.runtime) == (runtime.library, runtime.key)
-        # An unsettled probe is redone together with its corpus.
-        got_nowhere = result.stage in LOADING or result.unsettled
-        if is_its_own and result.variant != "slow" and got_nowhere:
-            return False
-    return True

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from tokscan._examine.chats import chat_of
 from tokscan._fix.records import Applied
 from tokscan._fix.scope import Scope, is_config_rule, is_javascript_rule, is_pair_rule
-from tokscan._fix.state import FolderState, configured_part
+from tokscan._fix.state import FolderState
 from tokscan._fix.verification import Inconclusive, Rejected, require_witness, verify_step
 from tokscan._formats.chat.chat import Chat
-from tokscan._formats.configured import ConfiguredFile
+from tokscan._formats.configured import ConfiguredFile, configured_part
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.editing import EditError, apply_edits
 from tokscan._formats.json.edits import Edit

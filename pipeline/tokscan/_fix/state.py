@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tokscan._examine.examination import examine
 from tokscan._examine.lab import Lab
 from tokscan._fix.texts import thorough_probes
-from tokscan._formats.configured import ConfiguredFile
+from tokscan._formats.configured import ConfiguredFile, configured_part
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.editing import apply_edits
 from tokscan._formats.json.edits import SetValue
@@ -19,7 +19,7 @@ from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.probe import Probe
 from tokscan._model.records import RUNNING, Divergence, Examination, Finding, Result, RuntimeId
-from tokscan._model.unit import LONE_FILE, TOKENIZER_CONFIG, Unit, UnitKind
+from tokscan._model.unit import LONE_FILE, Unit, UnitKind
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._readers.probing import require_settled
 from tokscan._rules.engine.verdict import ignores_a_feature
@@ -194,10 +194,6 @@ def reads_folders(lab: Lab) -> bool:
 
 def reads_the_config(lab: Lab) -> bool:
     return bool(lab.reading(UnitKind.CONFIGURED).runtimes)
-
-
-def configured_part(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    return {name: files[name] for name in (TOKENIZER, TOKENIZER_CONFIG) if name in files}
 
 
 def examine_folder(files: Mapping[str, bytes], present: Collection[str], lab: Lab) -> Examination:

@@ -14,6 +14,11 @@ from tokscan._model.unit import TOKENIZER_CONFIG
 _LENGTH_SLOTS = ("truncation", "padding")
 
 
+def configured_part(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return those of a folder's files that make one."""
+    return {name: files[name] for name in (TOKENIZER, TOKENIZER_CONFIG) if name in files}
+
+
 class ConfiguredFile:
     """Any bytes at all. `files` may lack the config."""
 

@@ -5,13 +5,23 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, Self, get_args
 
 import msgspec
 
 from tokscan._model.outputs import FIELDS, Difference, first_differences
 from tokscan._model.probe import Probe
-from tokscan._model.records import RAISED, UNANALYSED, Corpus, Divergence, Examination, Result, Variant
+from tokscan._model.records import (
+    RAISED,
+    UNANALYSED,
+    Corpus,
+    CorpusResult,
+    Divergence,
+    Examination,
+    Result,
+    Variant,
+)
 from tokscan._model.windows import windows_of
 
 ChangeKind = Literal["regressed", "changed", "untested", "fixed", "still_broken", "same"]
@@ -48,6 +58,8 @@ class LineChanges:
     """Only the first version raises on these."""
     obstacle: str | None = None
     """The cause for which some or all of the lines could not be compared."""
+    tokens: tuple[int, int] | None = None
+    """How many each version makes of the lines that both run."""
 
 
 @dataclass(frozen=True)
@@ -222,4 +234,11 @@ def _compare_lines(examination: Examination, before: Result, after: Result, corp
             changed.append(number)
     if examination.random:
         return LineChanges((), tuple(failing), tuple(mended), obstacle="random-output")
-    return LineChanges(tuple(changed), tuple(failing), tuple(mended))
+    return LineChanges(tuple(changed), tuple(failing), tuple(mended), tokens=_token_totals(old_run, new_run))
+
+
+def _token_totals(old_run: CorpusResult, new_run: CorpusResult) -> tuple[int, int] | None:
+    if not (old_run.digests and new_run.digests and old_run.token_counts and new_run.token_counts):
+        return None
+    in_both = [RAISED not in pair for pair in zip(old_run.digests, new_run.digests, strict=True)]
+    return sum(compress(old_run.token_counts, in_both)), sum(compress(new_run.token_counts, in_both))

@@ -23,3 +23,17 @@ class Probe(NamedTuple):
         if isinstance(self.text, str):
             return self.text[:_MAX_SHOWN]
         return msgspec.json.encode(self.text).decode()[:_MAX_SHOWN]
+
+
+class Lines(NamedTuple):
+    """The user's own text, as one unit is to encode it."""
+
+    corpus: str
+    """The key of the corpus."""
+    texts: tuple[str, ...]
+    rendered: tuple[int, ...] = ()
+    """The positions of those that a chat template wrote, and which so have their special tokens already."""
+
+    @property
+    def request(self) -> dict[str, object]:
+        return {"lines": self.texts, "rendered": self.rendered}

@@ -1,5 +1,6 @@
 """What examining a file yields. The store derives its Parquet columns from these fields."""
 
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -212,11 +213,25 @@ class Corpus(Struct, frozen=True):
     sha256: str
     """Of the samples and their line numbers, so that a BOM or CRLF changes nothing."""
     lines: tuple[str, ...]
+    """For a conversation, its messages' own words."""
     numbers: tuple[int, ...]
     """The line of the file that each sample came from."""
+    chats: tuple[tuple[int, str], ...] = ()
+    """Each conversation's position among the samples, and as JSON, what a template is given for it."""
 
     def __repr__(self) -> str:
         return f"Corpus({self.sha256[:12]}, {len(self.lines)} lines)"
+
+    def only(self, numbers: Collection[int]) -> "Corpus":
+        """Keep the samples of these lines."""
+        kept = [index for index, number in enumerate(self.numbers) if number in numbers]
+        chats = dict(self.chats)
+        return Corpus(
+            self.sha256,
+            lines=tuple(self.lines[index] for index in kept),
+            numbers=tuple(self.numbers[index] for index in kept),
+            chats=tuple((position, chats[index]) for position, index in enumerate(kept) if index in chats),
+        )
 
 
 class CorpusResult(Struct, frozen=True, kw_only=True):
@@ -229,6 +244,10 @@ class CorpusResult(Struct, frozen=True, kw_only=True):
     digests: tuple[int, ...] | None
     """A checksum of each sample's output, in order, or `RAISED`. None if the whole run did."""
     interruption: Interruption | None = None
+    token_counts: tuple[int, ...] | None = None
+    """For each sample, and 0 where it raised. A run of an earlier tokscan has none."""
+    templated: int = 0
+    """How many conversations went through a chat template. The others were run as their plain words."""
 
     @property
     def unsettled(self) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from tokscan._model.probe import Probe
-from tokscan._model.records import Corpus, CorpusResult, Interruption, LimitKind, Result
+from tokscan._model.probe import Lines, Probe
+from tokscan._model.records import CorpusResult, Interruption, LimitKind, Result
 from tokscan._model.runtime import Runtime
 from tokscan._readers.probe_set import PROBE_SET
 from tokscan._runtimes.analyst import AnalysisStoppedError, interruption
@@ -39,18 +39,21 @@ def request_for(probes: Sequence[Probe]) -> dict[str, object]:
 
 
 def digest_lines(
-    files: Mapping[str, bytes], runtimes: Sequence[Runtime], corpus: Corpus, prober: Prober
+    files: Mapping[str, bytes], runtimes: Sequence[Runtime], lines: Lines, prober: Prober
 ) -> list[CorpusResult]:
     """Return a checksum of each line's output for each runtime, or why it did not get through them all."""
-    outcomes = prober.probe(runtimes, files, {"lines": corpus.lines})
+    outcomes = prober.probe(runtimes, files, lines.request)
     size = sum(map(len, files.values()))
     results = []
     for runtime, outcome in zip(runtimes, outcomes, strict=True):
+        summaries = msgspec.json.decode(outcome.answer or b"[]", type=list[tuple[int, int]])
         result = CorpusResult(
             library=runtime.library,
             runtime=runtime.key,
-            corpus=corpus.sha256,
-            digests=msgspec.json.decode(outcome.answer or b"null", type=tuple[int, ...] | None),
+            corpus=lines.corpus,
+            digests=tuple(digest for digest, _ in summaries) or None,
+            token_counts=tuple(count for _, count in summaries) or None,
+            templated=len(lines.rendered),
             interruption=_interruption_of(outcome, prober.limits, size),
         )
         results.append(result)

@@ -125,13 +125,15 @@ class Prober:
     def _start(
         self, runtimes: Sequence[Runtime], files: Mapping[str, bytes], folder: Path, request: bytes
     ) -> list[Future[Outcome]]:
-        starts = {each: partial(self._pool.submit, self._settle, each, folder, request) for each in runtimes}
+        def start(runtime: Runtime) -> Future[Outcome]:
+            return self._pool.submit(self._settle, runtime, folder, request)
+
         if self._recent is None:
-            return [starts[each]() for each in runtimes]
+            return list(map(start, runtimes))
         question = tuple(
             (name, hashlib.sha256(data).digest()) for name, data in [*files.items(), ("", request)]
         )
-        return [self._recent.share((each.command, question), starts[each]) for each in runtimes]
+        return [self._recent.share((each.command, question), partial(start, each)) for each in runtimes]
 
     @contextmanager
     def _folder_of(self, files: Mapping[str, bytes]) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from tokscan._examine.lab import runtimes_reading
+from tokscan._examine.own_text import runtimes_for_corpus
 from tokscan._model.records import Corpus
 from tokscan._model.runtime import Runtime
 from tokscan._model.unit import UnitKind
@@ -36,7 +37,8 @@ class Goal:
     def corpora(self, kind: UnitKind) -> list[str]:
         if self.corpus is None:
             return []
-        return [corpus_entry(self.corpus.sha256, each.library, each.key) for each in self.runtimes_for(kind)]
+        runtimes = runtimes_for_corpus(kind, self.corpus, self.runtimes)
+        return [corpus_entry(self.corpus.sha256, each.library, each.key) for each in runtimes]
 
     def trips(self, kind: UnitKind) -> list[str]:
         savers = [each for each in self.runtimes_for(kind) if reader_named(each.library).saves]

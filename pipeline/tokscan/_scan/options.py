@@ -38,6 +38,7 @@ class ScanOptions(ArchiveFlags):
     configs: bool = False
     gguf: bool = False
     texts: Path | None = None
+    text_field: str | None = None
     round_trip: bool = False
     refresh: bool = False
     set_reference: bool = False

@@ -9,6 +9,7 @@ from tokscan._examine.lab import runtimes_reading
 from tokscan._hub import Access, HubClient, Target, parse_target, read_targets
 from tokscan._hub.listing import check_token
 from tokscan._model.layout import kind_of
+from tokscan._model.records import Corpus
 from tokscan._model.runtime import Runtime
 from tokscan._model.unit import UnitKind
 from tokscan._readers import reader_named
@@ -21,9 +22,9 @@ def prepare(options: ScanOptions) -> tuple[list[Target], Goal]:
     targets = _named(options)
     if options.where:
         targets += _selected(options)
-    corpus = read_corpus(options.texts) if options.texts else None
+    corpus = read_corpus(options.texts, options.text_field, keep_chats=True) if options.texts else None
     runtimes = options.wanted().provide()
-    layers = _layers(options, targets, runtimes)
+    layers = _layers(options, targets, runtimes, corpus)
     return targets, Goal(runtimes, layers, options.limits, corpus, options.refresh, options.round_trip)
 
 
@@ -59,13 +60,15 @@ def _target(repo_id: str, root: str | None) -> Target:
     return Target(local=Path(root)) if root else Target(name, revision or None)
 
 
-def _layers(options: ScanOptions, targets: list[Target], runtimes: Sequence[Runtime]) -> tuple[UnitKind, ...]:
+def _layers(
+    options: ScanOptions, targets: list[Target], runtimes: Sequence[Runtime], corpus: Corpus | None
+) -> tuple[UnitKind, ...]:
     layers = []
     if runtimes_reading(UnitKind.CONFIGURED, runtimes):
         layers.append(UnitKind.CONFIGURED)
     if runtimes_reading(UnitKind.FOLDER, runtimes):
         layers += [UnitKind.CONFIGS, UnitKind.FOLDER]
-    elif options.reads_configs:
+    elif options.reads_configs or (corpus and corpus.chats):
         layers.append(UnitKind.CONFIGS)
     names_a_gguf = any(kind_of(target.file or "") == "gguf" for target in targets)
     # A reader of nothing else would have nothing to do.

@@ -152,7 +152,8 @@ class Recorder:
         return result.probe_set != PROBE_SET or self._may_get_further(result.interruption)
 
     def _is_to_be_redone(self, run: CorpusResult) -> bool:
-        return self._asks_for_run(run) and self._may_get_further(run.interruption)
+        lacks_counts = self._goal.refresh and run.digests is not None and run.token_counts is None
+        return self._asks_for_run(run) and (lacks_counts or self._may_get_further(run.interruption))
 
     def _is_trip_to_be_redone(self, trip: RoundTrip) -> bool:
         return self._asks_for_trip(trip) and (self._goal.refresh or self._may_get_further(trip.interruption))

@@ -53,7 +53,9 @@ class Worker:
             wheel = setup.wheels.get(runtime.key)
             runtimes.append(reader.reproduce(runtime, wheel, python_download=setup.python_download))
         goal = setup.goal
-        self._lab = Lab(prober_for(runtimes, goal.limits, slots), runtimes, goal.corpus, goal.round_trip)
+        self._lab = Lab(
+            prober_for(runtimes, goal.limits, goal.corpus, slots), runtimes, goal.corpus, goal.round_trip
+        )
         self._client = HubClient(setup.access, hub_seen=True)
         self._lock = threading.Lock()
         self._reported = 0

@@ -13,11 +13,13 @@ from tokscan._examine.comparing import kept_comparisons
 from tokscan._examine.configured.partings import compare_every_text, partings_of, ranked, traced
 from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
+from tokscan._examine.own_text import run_corpus
 from tokscan._examine.spelling import spell_out
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._model.evidence import Evidence
 from tokscan._model.probe import Probe
 from tokscan._model.records import Divergence, Examination, Result
+from tokscan._model.unit import UnitKind
 from tokscan._readers.probe_set import probes_for
 from tokscan._rules.engine.claims import Claim
 from tokscan._rules.engine.findings import apply_rules, conclude, unexplained_failures
@@ -57,7 +59,7 @@ def examine_configured(
         results=(*yardsticks, *assessment.results),
         findings=assessment.findings,
         divergences=spell_out(rows, file),
-        corpus_results=lab.run_corpus(file, probed, earlier.corpus_results),
+        corpus_results=run_corpus(file, UnitKind.CONFIGURED, probed, earlier.corpus_results, lab),
         random=bool(file.random_outputs),
     )
 

@@ -168,7 +168,7 @@ def _where_it_began(walk: Sequence[_Split]) -> Place | None:
     A step may cut them elsewhere and do no harm, and must not take the blame for what comes after the steps.
     """
     began = None
-    for earlier, split in reversed(list(pairwise([None, *walk]))):
+    for earlier, split in reversed(list(zip([None, *walk], walk, strict=False))):
         if not split.differs:
             break
         began = split.place

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +19,7 @@ from tokscan._runtimes.prober import Outcome, Prober
 # Ample: the time goes into compiling, at about 5 microseconds a character.
 _BASE_SECONDS = 2
 _SECONDS_A_CHARACTER = 50e-6
+_SECONDS_A_CONVERSATION = 5e-3
 
 
 class _Rendered(msgspec.Struct):
@@ -30,10 +31,17 @@ class _Rendered(msgspec.Struct):
 
 def render(source: str, variables: Mapping[str, object], prober: Prober) -> dict[Conversation, Rendering]:
     """Raises `AnalysisStoppedError` if the machine or a low limit may be why there is no answer."""
+    renderings = render_each(source, [{**variables, **each.arguments()} for each in CONVERSATIONS], prober)
+    return dict(zip(CONVERSATIONS, renderings, strict=True))
+
+
+def render_each(source: str, arguments: Sequence[Mapping[str, object]], prober: Prober) -> list[Rendering]:
+    """The same for conversations of the caller's, each given as all the variables of the template."""
+    many = max(len(arguments) - len(CONVERSATIONS), 0)
     job = {
         "source": source,
-        "seconds": _BASE_SECONDS + len(source) * _SECONDS_A_CHARACTER,
-        "renderings": [{**variables, **each.arguments()} for each in CONVERSATIONS],
+        "seconds": _BASE_SECONDS + len(source) * _SECONDS_A_CHARACTER + many * _SECONDS_A_CONVERSATION,
+        "renderings": arguments,
     }
     # As a file, and escaped, since JSON in a repo may hold half of a surrogate pair.
     (outcome,) = prober.probe([_jinja()], {"job.json": json.dumps(job).encode()}, {})
@@ -44,8 +52,7 @@ def render(source: str, variables: Mapping[str, object], prober: Prober) -> dict
     if answer.out_of_memory:
         outcome = Outcome("crash", error="it ran out of memory", limit_hit="memory")
     require_conclusive(outcome, prober.limits, len(source), "Rendering the chat template")
-    rendered = dict(zip(CONVERSATIONS, answer.done, strict=False))
-    return dict.fromkeys(CONVERSATIONS, answer.rest or Rendering()) | rendered
+    return answer.done + [answer.rest or Rendering()] * (len(arguments) - len(answer.done))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Runs texts through a build's `llama-tokenize`, on `model.gguf`.
 
 `{"texts": [...]}` answers with one object for each text. That of a pair is empty: llama.cpp takes none.
-`{"lines": [...]}` answers with one checksum for each line, 0 where the line failed.
+`{"lines": [...]}` is for the user's own text: see `answer_lines`.
 `{"uncut": [...]}` answers with each text's ids without and with special tokens.
 `{"plain": [...]}` answers with each text's ids without special tokens, null where it failed.
 
@@ -20,7 +20,7 @@ import subprocess
 import sys
 from typing import Any, Callable, NamedTuple, NoReturn
 
-from tokscan._runtimes.child.outputs import bounded, checksum
+from tokscan._runtimes.child.outputs import LineOutput, bounded, line_answer
 
 # The server has put the runtime's site first.
 with open(os.path.join(sys.path[0], "llama.cpp", "build.json"), encoding="utf-8") as file:
@@ -74,7 +74,10 @@ def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> A
         if "uncut" in request:
             return [[model.encode(text), model.encode(text, special=True)] for text in request["uncut"]]
         if "lines" in request:
-            return [0 if ids is None else checksum(ids) for ids in model.encode_each(request["lines"])]
+            encoded = model.encode_each(request["lines"])
+            return [
+                line_answer(None if ids is None else LineOutput(ids, None, ids), request) for ids in encoded
+            ]
         return model.encode_each(request["plain"])
     except ProgramError as error:
         if error.is_refusal:

@@ -2,7 +2,7 @@
 
 `{"texts": [...]}` answers with one object for each text; a two-item text is a pair.
 With `"tokens": true`, each also holds a checksum of the token strings.
-`{"lines": [...]}` answers with one checksum for each line, 0 where the line failed.
+`{"lines": [...]}` is for the user's own text: see `answer_lines`.
 `{"uncut": [...]}` answers with each text's ids without and with special tokens, neither cut nor padded.
 With `"split_special": true`, special tokens in the texts are encoded as ordinary text.
 `{"plain": [...]}` answers with each text's ids without special tokens, null where it failed.
@@ -16,12 +16,20 @@ from __future__ import annotations
 import json
 import os
 import time
+from functools import partial
 from itertools import chain
 from typing import Any, Callable
 
 from tokenizers import Tokenizer
 
-from tokscan._runtimes.child.outputs import bounded, bounded_text, checksum, outcomes_of
+from tokscan._runtimes.child.outputs import (
+    LineOutput,
+    answer_lines,
+    bounded,
+    bounded_text,
+    checksum,
+    outcomes_of,
+)
 
 
 def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> Any:
@@ -45,7 +53,7 @@ def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> A
         kept_alive.append(tokenizer)
     if "lines" in request:
         reach("encode")
-        return [line_checksum(tokenizer, line) for line in request["lines"]]
+        return answer_lines(request, partial(run_line, tokenizer))
     if "plain" in request:
         reach("encode")
         return [plain_ids(tokenizer, text) for text in request["plain"]]
@@ -161,13 +169,10 @@ def uncut_ids(tokenizer: Any, texts: list[str], rewritten: bool) -> list[list[li
     return [[tokenizer.encode(text, add_special_tokens=add).ids for add in (False, True)] for text in texts]
 
 
-def line_checksum(tokenizer: Any, line: str) -> int:
-    try:
-        encoding = tokenizer.encode(line)
-        decoded = tokenizer.decode(encoding.ids, skip_special_tokens=False)
-    except BaseException:  # A Rust panic is no Exception.
-        return 0
-    return checksum((encoding.ids, encoding.type_ids, decoded))
+def run_line(tokenizer: Any, line: str, add_special_tokens: bool) -> LineOutput:
+    encoding = tokenizer.encode(line, add_special_tokens=add_special_tokens)
+    decoded = tokenizer.decode(encoding.ids, skip_special_tokens=False)
+    return LineOutput(encoding.ids, decoded, (encoding.ids, encoding.type_ids, decoded))
 
 
 def plain_ids(tokenizer: Any, text: str) -> list[int] | None:

@@ -49,6 +49,11 @@ function run(tokenizer, text, reach) {
   return { ids, plain_ids, type_ids, decoded, plain_decoded };
 }
 
+function runLine(tokenizer, line, add_special_tokens) {
+  const { ids, token_type_ids: type_ids } = encode(tokenizer, line, add_special_tokens);
+  return { ids, type_ids, decoded: decode(tokenizer, ids, false) };
+}
+
 // A text that throws gets an empty output, and the rest are run before the first error goes on.
 function runTexts(tokenizer, texts) {
   let failure;
@@ -69,9 +74,9 @@ function runTexts(tokenizer, texts) {
 
 function runEach(texts, attempt) {
   say({ stage: "encode" });
-  for (const text of texts) {
+  for (const [index, text] of texts.entries()) {
     try {
-      say({ output: attempt(text) });
+      say({ output: attempt(text, index) });
     } catch {
       say({ output: {} });
     }
@@ -81,7 +86,8 @@ function runEach(texts, attempt) {
 function probe(request) {
   const tokenizer = load(request.folder);
   if (request.lines) {
-    runEach(request.lines, (line) => run(tokenizer, line, () => {}));
+    const rendered = new Set(request.rendered);
+    runEach(request.lines, (line, index) => runLine(tokenizer, line, !rendered.has(index)));
   } else if (request.plain) {
     runEach(request.plain, (text) => ({ plain_ids: encode(tokenizer, text, false).ids }));
   } else {

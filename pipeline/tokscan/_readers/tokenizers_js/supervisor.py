@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from tokscan._runtimes.child import server
-from tokscan._runtimes.child.outputs import bounded, bounded_text, checksum
+from tokscan._runtimes.child.outputs import LineOutput, bounded, bounded_text, line_answer
 
 _CHILD = Path(__file__).with_name("child.mjs")
 _WORN_OUT = 400 * 2**20
@@ -140,11 +140,8 @@ def _recorded(output: dict[str, Any], request: dict[str, Any]) -> object:
     """Give one text's output the form that the probe of the Rust library gives it."""
     if "plain" in request:
         return output.get("plain_ids")
-    if "lines" in request and not output:
-        return 0
     if "lines" in request:
-        type_ids = output.get("type_ids") or [0] * len(output["ids"])
-        return checksum((output["ids"], type_ids, _whole_characters(output["decoded"] or "")))
+        return line_answer(_line_output(output) if output else None, request)
     recorded: dict[str, object] = {}
     for name, value in output.items():
         if isinstance(value, str):
@@ -152,6 +149,12 @@ def _recorded(output: dict[str, Any], request: dict[str, Any]) -> object:
         elif isinstance(value, list):
             recorded[name] = bounded([number if type(number) is int else None for number in value])
     return recorded
+
+
+def _line_output(output: dict[str, Any]) -> LineOutput:
+    type_ids = output.get("type_ids") or [0] * len(output["ids"])
+    decoded = _whole_characters(output["decoded"] or "")
+    return LineOutput(output["ids"], decoded, (output["ids"], type_ids, decoded))
 
 
 def _whole_characters(text: str) -> str:

@@ -2,7 +2,7 @@
 
 `{"texts": [...]}` answers with `details`, `outputs`, and whether a `slow` variant is worth a try.
 With `"variant": "slow"` it loads that variant, and answers null if there is none.
-`{"lines": [...]}` answers with one checksum for each line, 0 where the line failed.
+`{"lines": [...]}` is for the user's own text: see `answer_lines`.
 `{"capabilities": true}` is for the file of `_readers/capabilities.py`, and answers what works on it.
 """
 
@@ -13,6 +13,7 @@ import gc
 import importlib
 import os
 import sys
+from functools import partial
 from typing import Any, Callable
 from unittest import mock
 
@@ -21,7 +22,13 @@ import transformers
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
-from tokscan._runtimes.child.outputs import bounded, bounded_text, checksum, outcomes_of
+from tokscan._runtimes.child.outputs import (
+    LineOutput,
+    answer_lines,
+    bounded,
+    bounded_text,
+    outcomes_of,
+)
 
 ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 FORBIDDEN = frozenset(("socket.connect", "socket.getaddrinfo", "pickle.find_class"))
@@ -51,7 +58,7 @@ def probe(folder: str, request: dict[str, Any], reach: Callable[..., None]) -> A
         return capabilities(tokenizer)
     if "lines" in request:
         reach("encode")
-        return [line_checksum(tokenizer, line) for line in request["lines"]]
+        return answer_lines(request, partial(run_line, tokenizer))
     details = describe(tokenizer)
     outputs = [run(tokenizer, text, index, reach) for index, text in enumerate(request["texts"])]
     if variant == "default":
@@ -170,12 +177,11 @@ def add_file_ids(outputs: list[dict[str, Any]], texts: list[Any]) -> None:
             }
 
 
-def line_checksum(tokenizer: Any, line: str) -> Any:
-    try:
-        output = run(tokenizer, line, 0, lambda *_: None)
-    except BaseException:  # A Rust panic is no Exception.
-        return 0
-    return checksum((output["ids"], output["decoded"]))
+def run_line(tokenizer: Any, line: str, add_special_tokens: bool) -> LineOutput:
+    ids = list(tokenizer(line, add_special_tokens=add_special_tokens)["input_ids"])
+    kept = numbers(ids)
+    decoded = clean(tokenizer.decode(ids, clean_up_tokenization_spaces=False, skip_special_tokens=False))
+    return LineOutput(ids, decoded, (kept, bounded_text(decoded)))
 
 
 def capabilities(tokenizer: Any) -> dict[str, bool]:

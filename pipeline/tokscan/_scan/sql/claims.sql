@@ -32,6 +32,11 @@ outdated AS (
         OR (probe_set = $unanalysed AND examination IN (SELECT examination FROM stored.contents WHERE interruption IS NULL))
     )
     UNION ALL
+    SELECT examination
+    FROM stored.corpus_results
+    WHERE $refresh AND list_contains($keys, library || ' ' || runtime) AND corpus = $corpus
+        AND digests IS NOT NULL AND token_counts IS NULL
+    UNION ALL
     SELECT examination FROM stored.findings WHERE $refresh AND rule = $own_failure
     UNION ALL
     -- A conversion that was compared without one of this scan's builds of llama.cpp.

@@ -87,7 +87,7 @@ SELECT
 FROM stored.divergences;
 
 CREATE OR REPLACE VIEW content_corpus_results WITH (DEFER_BINDING) AS
-SELECT stored.key_of_rows(examination, content) AS content, library, version, corpus, digests
+SELECT stored.key_of_rows(examination, content) AS content, library, version, corpus, digests, token_counts, templated
 FROM stored.corpus_results
 JOIN stored.runtimes USING (library, runtime);
 

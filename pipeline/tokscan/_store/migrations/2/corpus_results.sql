@@ -8,5 +8,6 @@ SELECT
     corpus_results.*,
     CASE WHEN digests IS NULL AND never_loaded IS NULL
         THEN {limit_hit: NULL::VARCHAR, timeout: 0::DOUBLE, max_memory: 0::BIGINT}
-    END AS interruption
+    END AS interruption,
+    NULL::BIGINT[] AS token_counts, 0::BIGINT AS templated
 FROM format_1.corpus_results LEFT JOIN never_loaded USING (examination, library, runtime)
