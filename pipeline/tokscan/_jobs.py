@@ -77,6 +77,7 @@ SCAN_KEYS: dict[str, ValueParser] = {
     "incremental": parse_flag,
     "full_every": _duration,
     "refresh": parse_flag,
+    "set_reference": parse_flag,
     "max_file_size": _size,
     "max_memory": _size,
     "timeout": _duration,

@@ -34,7 +34,7 @@ def seeded_store(shared_ray, tmp_path_factory):
         hub.add_repo("seed/files", {f"{name}/tokenizer.json": case(name) for name in KNOWN})
         run_scan(ScanOptions(targets=["seed/files"], store=store, versions=[NEW], python_download=False))
     with Writer(store) as writer:
-        for table in ("repos", "history", "runs", "trend"):
+        for table in ("repos", "history", "unit_history", "runs", "trend"):
             writer.clear(table)
         writer.commit()
     return store

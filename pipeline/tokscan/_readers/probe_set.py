@@ -13,7 +13,7 @@ from tokscan._readers.own_texts import own_texts
 from tokscan._readers.own_texts.lengths import fit_truncation
 from tokscan._readers.own_texts.words import is_settled, vocabulary_texts
 
-__all__ = ["PROBE_SET", "is_settled", "probes_for", "vocabulary_texts"]
+__all__ = ["PROBE_SET", "SETS_WITH_SHARED_TEXTS", "SHARED_TEXTS", "is_settled", "probes_for", "vocabulary_texts"]
 
 # Short and plain first: a failure or a divergence is reported with the first text that shows it.
 _EVERYDAY: tuple[Text, ...] = (
@@ -48,7 +48,15 @@ _RARE = (
 # Raise this when the texts made from a file, or the outputs that a probe records, change.
 _REVISION = 2
 
-PROBE_SET = hashlib.sha256(msgspec.json.encode([_REVISION, _EVERYDAY, _LONG, _RARE])).hexdigest()[:12]
+
+def _set_name(revision: int) -> str:
+    return hashlib.sha256(msgspec.json.encode([revision, _EVERYDAY, _LONG, _RARE])).hexdigest()[:12]
+
+
+PROBE_SET = _set_name(_REVISION)
+SHARED_TEXTS = tuple(Probe(text).shown for text in (*_EVERYDAY, _LONG))
+"""What every unit is asked first, so that two of them can be compared by their stored outputs."""
+SETS_WITH_SHARED_TEXTS = tuple(_set_name(revision) for revision in range(1, _REVISION + 1))
 
 
 def probes_for(parsed: ParsedUnit | None = None) -> list[Probe]:

@@ -20,6 +20,7 @@ from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._scan.discovery import Discovery
 from tokscan._scan.flow import Flow
 from tokscan._scan.goal import Goal
+from tokscan._scan.history import write_history
 from tokscan._scan.options import GRACE_SECONDS, OUT_OF_TIME, ScanOptions
 from tokscan._scan.plan import WorkPlan
 from tokscan._scan.preparation import hub_client, prepare
@@ -27,7 +28,6 @@ from tokscan._scan.progress import Progress
 from tokscan._scan.recording import Recorder
 from tokscan._scan.session import Session
 from tokscan._scan.setbacks import Setbacks
-from tokscan._scan.statements import statement
 from tokscan._scan.summary import Summary, summarise
 from tokscan._store import Writer, fetch
 from tokscan._store.compaction import compact
@@ -143,6 +143,7 @@ def _begin(writer: Writer, options: ScanOptions, goal: Goal) -> Run:
         versions=tuple(each.version for each in goal.runtimes_of(REFERENCE)),
         transformers=tuple(each.version for each in goal.runtimes_of(TRANSFORMERS)),
         readers=tuple(f"{each.library}@{each.version}" for each in others),
+        layers=goal.layers,
         tokscan_version=version("tokscan"),
     )
     writer.add("runs", [run])
@@ -157,8 +158,7 @@ def _finish(session: Session, reason: str | None) -> Run:
     run = replace(session.run_so_far(), finished_at=now(), status="complete")
     if reason:
         run = replace(run, status="incomplete", reason=reason)
-    writer.add_query("history", statement("history"), {"run_id": run.run_id, "now": run.finished_at})
-    writer.add_query("trend", statement("trend"), {"run_id": run.run_id})
+    write_history(writer, run)
     writer.add("runs", [run])
     writer.commit()
     return run

@@ -14,7 +14,7 @@ from tokscan._store.locks import has_writer
 from tokscan._store.manifest import live_parts, read_manifest
 from tokscan._store.rows import Run, now
 from tokscan._store.selection import ALL_REPOS
-from tokscan._store.staleness import older_rules_notice
+from tokscan._store.staleness import newer_release_notice, older_rules_notice
 
 _RUNS_SHOWN = 5
 
@@ -63,7 +63,7 @@ def status(store: Path, named_archive: Path | None = None) -> StoreStatus:
             crawls=msgspec.convert(crawls, list[Crawl]),
             archived=share_of(archive, connection),
             archive=overview(archive),
-            notes=list(filter(None, [older_rules_notice(connection)])),
+            notes=list(filter(None, [newer_release_notice(connection), older_rules_notice(connection)])),
             runs=msgspec.convert(runs, list[Run]),
             last_progress_at=fetch(connection, statement("last_progress"))[0]["at"],
         )

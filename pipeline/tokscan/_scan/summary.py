@@ -14,6 +14,10 @@ from tokscan._store import fetch
 from tokscan._store.lineage import has_heirs
 from tokscan._store.reader import Connection, TableName
 from tokscan._store.rows import Run
+from tokscan._store.staleness import newer_release_notice
+
+UNTESTED_RULES = [tokscan_failed.id, analysis_unfinished.id, probe_disturbed.id]
+"""Where one of these has a finding, that there is no other proves nothing."""
 
 
 class Coverage(msgspec.Struct, frozen=True):
@@ -73,6 +77,9 @@ def summarise(connection: Connection, run: Run, goal: Goal, scope: TableName) ->
 
 
 def _notes(connection: Connection, run: Run, scope: TableName, standing: Standing) -> Iterator[str]:
+    newer_release = newer_release_notice(connection)
+    if newer_release:
+        yield newer_release
     if run.rows_unreadable:
         yield f"Skipped {counted(run.rows_unreadable, 'row')} of the Hub's listing that named no repo."
     if "gated" not in standing.repos and "gated" not in standing.files:
@@ -90,8 +97,7 @@ def _idle_readers(goal: Goal, standing: Standing) -> Iterator[str]:
 
 def standing_of(connection: Connection, scope: TableName) -> Standing:
     counts: dict[str, dict[str, int]] = {name: {} for name in Standing.__struct_fields__}
-    untested_rules = [tokscan_failed.id, analysis_unfinished.id, probe_disturbed.id]
-    for row in fetch(connection, statement("standing"), {"scope": scope, "untested_rules": untested_rules}):
+    for row in fetch(connection, statement("standing"), {"scope": scope, "untested_rules": UNTESTED_RULES}):
         counts[row["counted"]][row["name"]] = row["count"]
     if has_heirs(connection):
         for row in fetch(connection, statement("lineage_counts"), {"scope": scope}):

@@ -32,6 +32,7 @@ _SET_ASIDE = "set-aside"
 _LASTING_LOSSES = {
     "repos": "Repos that were scanned by name may be missing until they are named again.",
     "history": "The history lacks those rows for good, so `tokscan changes` may show their files as new.",
+    "unit_history": "The history of folders and GGUF files lacks those rows, so `changes` may miss some.",
     "trend": "The trend lacks those runs for good.",
     "runs": "The records of those runs are gone for good.",
     "pull_requests": "The ledger lacks those rows. Before it opens more, tokscan looks for them on the Hub.",

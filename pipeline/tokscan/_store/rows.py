@@ -196,6 +196,8 @@ class Run(Struct, frozen=True, kw_only=True):
     """Rows of the Hub's listing that named no repo."""
     files_from_archive: int = 0
     pairs_compared: int = 0
+    layers: tuple[UnitKind, ...] = ()
+    """The kinds of unit that it looked for, beside every `tokenizer.json`."""
 
 
 class HistoryRow(Struct, frozen=True, kw_only=True):
@@ -212,6 +214,48 @@ class HistoryRow(Struct, frozen=True, kw_only=True):
     previous_verdict: Verdict | None
     previous_tested_on: tuple[str, ...] | None
     previous_fails_on: tuple[str, ...] | None
+    differs_on: tuple[str, ...] | None
+    """The versions that give other output than the last one before them that works."""
+    previous_differs_on: tuple[str, ...] | None
+
+
+class UnitStanding(Struct, frozen=True, kw_only=True):
+    """How a unit fares in one reader, or under the rules."""
+
+    kind: UnitKind
+    path: str
+    content: str
+    revision: str | None
+    rule_set: str
+    tested_on: tuple[str, ...]
+    """Oldest first. Under the rules, the versions of every reader that they saw."""
+    fails_on: tuple[str, ...]
+    differs_on: tuple[str, ...]
+    errors: tuple[str, ...]
+    """The rules that found one."""
+
+
+class UnitHistoryRow(Struct, frozen=True, kw_only=True):
+    """The history of the units other than a lone `tokenizer.json`.
+
+    Each reader has rows of its own, so that a run without it leaves what is known of it as it is.
+    """
+
+    run_id: int
+    seen_at: datetime
+    repo_id: str
+    layer: UnitKind
+    """Its kind, with `configs` for a folder however much of it is read."""
+    place: str
+    """Its folder. It is empty for a GGUF header, which stands for the repo under any name."""
+    library: str
+    """Empty for what the rules found."""
+    digest: str | None
+    """Of the standing, without its path and revision."""
+    standing: UnitStanding | None
+    """None if it is gone."""
+    previous: UnitStanding | None
+    """None if it is new. Where it may always have been there, its first row repeats the standing."""
 
 
 class TrendRow(Struct, frozen=True, kw_only=True):

@@ -69,6 +69,7 @@ _TABLES = (
     Table("setbacks", rows.Setback, key=("subject",)),
     Table("runs", rows.Run, key=("run_id",)),
     Table("history", rows.HistoryRow),
+    Table("unit_history", rows.UnitHistoryRow),
     Table("trend", rows.TrendRow),
     Table("pull_requests", ledger.PullRequest, key=("key",)),
 )

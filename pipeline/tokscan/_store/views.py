@@ -1,5 +1,6 @@
 """The SQL that turns a manifest's files into current rows (`stored.*`), and those into the views."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tokscan._readers import READERS, REFERENCE
+from tokscan._readers.probe_set import SETS_WITH_SHARED_TEXTS, SHARED_TEXTS
 from tokscan._resources import sql_beside
 from tokscan._store.manifest import Files, Manifest, Part
 from tokscan._store.migrations import FORMAT, migrations_from
@@ -24,6 +26,7 @@ def view_definitions(manifest: Manifest, folder: Path) -> list[str]:
         *_constants(manifest),
         statement("lineage"),
         statement("views"),
+        statement("past"),
     ]
 
 
@@ -110,6 +113,10 @@ def _constants(manifest: Manifest) -> Iterator[str]:
     yield f"CREATE OR REPLACE MACRO reference_library() AS {literal(REFERENCE.name)};"
     cases = " ".join(f"WHEN {literal(reader.name)} THEN {_list(reader.kinds)}" for reader in READERS)
     yield f"CREATE OR REPLACE MACRO kinds_read(library) AS CASE library {cases} END;"
+    # Some hold characters that no literal can.
+    texts = f"{literal(json.dumps(SHARED_TEXTS))}::JSON::VARCHAR[]"
+    yield f"CREATE OR REPLACE MACRO shared_texts() AS {texts};"
+    yield f"CREATE OR REPLACE MACRO sets_with_shared_texts() AS {_list(SETS_WITH_SHARED_TEXTS)};"
 
 
 def _list(texts: Iterable[str]) -> str:

@@ -3,6 +3,7 @@ WITH named AS (
     SELECT seen_run AS run_id FROM stored.repos
     UNION ALL SELECT run_id FROM stored.contents
     UNION ALL SELECT run_id FROM stored.history
+    UNION ALL SELECT run_id FROM stored.unit_history
     UNION ALL SELECT run_id FROM stored.trend
     UNION ALL SELECT started_run FROM stored.listings
 )

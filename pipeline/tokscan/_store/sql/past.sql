@@ -1,0 +1,22 @@
+-- What the history is written from, and what `queries/changes.sql` reads beside it.
+
+-- Each version that gives other output for everyday text than the last one before it that works.
+CREATE OR REPLACE VIEW stored.output_changes WITH (DEFER_BINDING) AS
+WITH differing AS MATERIALIZED (
+    SELECT content, library, version, other_version, kind, text, cause
+    FROM content_divergences
+    WHERE everyday(rare, kind) AND library = other_library AND 'slow' NOT IN (variant, other_variant)
+), steps AS (
+    SELECT
+        content, library, version,
+        lag(version) OVER (PARTITION BY content, library ORDER BY position) AS other_version
+    FROM content_results
+    SEMI JOIN differing USING (content)
+    JOIN versions USING (library, version)
+    WHERE status = 'ok' AND variant <> 'slow'
+)
+FROM differing SEMI JOIN steps USING (content, library, version, other_version);
+
+-- The ids that each stored output gives to `shared_texts()`, with and without special tokens.
+CREATE OR REPLACE MACRO stored.shared_ids(outputs) AS
+    from_json(decode(outputs), '[{"ids": ["BIGINT"], "plain_ids": ["BIGINT"]}]')[:len(shared_texts())];
