@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 from tokscan._errors import InputError
 from tokscan._model.runtime import Runtime
+from tokscan._model.unit import UnitKind
 from tokscan._model.versions import Build, Newest
-from tokscan._readers.provision import provide, provide_all, published_release
+from tokscan._readers import REFERENCE
+from tokscan._readers.provision import provide, provide_all, provide_as_named, published_release
 from tokscan._readers.reader import Reader
+from tokscan._rules.rule import BEFORE_REWRITE
+from tokscan._settings import DEFAULT_VERSIONS
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Lineup:
     start: tuple[str, ...]
     """Those to try whatever the others show."""
     builds: tuple[Runtime, ...]
+    yardsticks: tuple[Runtime, ...] = ()
+    """What the reader is held against, so that a change gets its cause. These are not searched."""
 
 
 def line_up(reader: Reader, texts: Sequence[str], *, python_download: bool) -> Lineup:
@@ -53,18 +59,26 @@ def line_up(reader: Reader, texts: Sequence[str], *, python_download: bool) -> L
     known = sorted(named.union(published), key=reader.sort_key)
     start = [release for release in known if release in named]
     between = known[known.index(start[0]) : known.index(start[-1]) + 1]
-    return Lineup(reader, (*between, *labels), (*start, *labels), tuple(builds))
+    yardsticks = _yardsticks(reader, python_download=python_download)
+    return Lineup(reader, (*between, *labels), (*start, *labels), tuple(builds), yardsticks)
+
+
+def _yardsticks(reader: Reader, *, python_download: bool) -> tuple[Runtime, ...]:
+    if UnitKind.CONFIGURED not in reader.kinds:
+        return ()
+    usual = [version for version in DEFAULT_VERSIONS if version in BEFORE_REWRITE][-1]
+    return (provide(REFERENCE, usual, python_download=python_download),)
 
 
 def _builds_alone(reader: Reader, texts: Sequence[str]) -> Lineup:
     """With no releases to go by, the builds stand in the order in which they are named."""
-    builds = provide_all(reader, texts)
+    builds = provide_as_named(reader, texts)
     if len({build.key for build in builds}) < 2:
         raise InputError(
             f"{reader.name} has no releases to search, so name two different builds or more, the oldest "
             f"first: --readers {reader.name}@old=PATH,{reader.name}@new=PATH."
         )
-    labels = tuple(dict.fromkeys(provide(reader, text).version for text in texts))
+    labels = tuple(build.version for build in builds)
     return Lineup(reader, labels, labels, tuple(builds))
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
-from tokscan._bisect.boundaries import changes_between
+from tokscan._bisect.boundaries import changes_between, searched
 from tokscan._bisect.lineup import Lineup, line_up
 from tokscan._bisect.records import Boundary, History, Untested, VersionRange
 from tokscan._bisect.search import next_releases
@@ -64,6 +64,8 @@ def _find_units(client: HubClient, target: str | Path, reader: Reader) -> list[t
         return found
     if UnitKind.FILE in reader.kinds:
         raise InputError(f"{target} has no {TOKENIZER}. For its other files, use --transformers.")
+    if reader.kinds == (UnitKind.CONFIGURED,):
+        raise InputError(f"{target} has no {TOKENIZER}, which {reader.name} needs.")
     if reader.kinds == (UnitKind.GGUF,):
         raise InputError(f"{target} has no GGUF file, which is all that {reader.name} reads.")
     raise InputError(f"{target} has no tokenizer that {reader.name} could load. Name a repo or a folder.")
@@ -141,7 +143,7 @@ class _Search:
 
     def _last_resort(self) -> Sequence[str]:
         """Before saying that a file works nowhere, look everywhere, if the releases are small enough."""
-        works_somewhere = any(result.works for result in self._examination.results)
+        works_somewhere = any(result.works for result in searched(self._examination))
         if self._tested and not works_somewhere and self._lineup.reader.is_small:
             return self._lineup.versions
         return ()
@@ -162,7 +164,7 @@ class _Search:
 
     def _probe(self, runtimes: list[Runtime]) -> None:
         try:
-            lab = self._lab.only(runtimes)
+            lab = self._lab.only([*self._lineup.yardsticks, *runtimes])
             self._examination = examine(self._unit, self._contents, lab, self._examination)
         except IncompleteError as error:
             self._probe_apart(runtimes, error)
@@ -206,7 +208,7 @@ class _Search:
         return any(run.unsettled for run in runs if run.runtime == runtime.key)
 
     def _main_result(self, version: str) -> Result | None:
-        for result in self._examination.results:
+        for result in searched(self._examination):
             if result.version == version and result.variant != "slow":
                 return result
         return None
