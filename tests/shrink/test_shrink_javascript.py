@@ -115,6 +115,14 @@ def test_a_pair_does_not_slip_to_the_fault_of_an_empty_second_text(shrink):
     assert (len(first), len(second)) == (1, 1)
 
 
+@pytest.mark.slow
+def test_known_words_do_not_become_unknown_ones(shrink):
+    words = BARE["model"] | {"vocab": {"?": 0, "a": 1, "é": 2, "aé": 3, "unused": 4}}
+    Path("texts.txt").write_text("aé", encoding="utf-8")
+    shrink(model(BARE | {"pre_tokenizer": {"type": "Whitespace"}, "model": words}), "--texts", "texts.txt")
+    assert list(written("tokenizer.json")["model"]["vocab"]) == ["?", "a", "é", "aé"]
+
+
 def test_a_script_that_does_not_start_is_not_taken_for_one_that_fails(shrink, monkeypatch):
     monkeypatch.setattr(script, "PACKAGE", "./absent.mjs")
     without_a_key = {key: value for key, value in BARE.items() if key != "decoder"}

@@ -50,10 +50,16 @@ class SymptomFinder:
             if before.works != after.works:
                 faulty, other = (after, before) if before.works else (before, after)
                 yield from self._failure(faulty, rust, other)
+            both_wrong = []
             for row in self._rows(before, after):
-                for faulty, other in ((after, before), (before, after)):
-                    if self._is_to_blame(faulty, row, rust) and not self._is_to_blame(other, row, rust):
-                        yield self._difference(row, faulty, rust, other)
+                was_wrong, is_wrong = (self._is_to_blame(each, row, rust) for each in (before, after))
+                if was_wrong and is_wrong:
+                    both_wrong.append(self._difference(row, after, rust, before))
+                elif is_wrong:
+                    yield self._difference(row, after, rust, before)
+                elif was_wrong:
+                    yield self._difference(row, before, rust, after)
+            yield from both_wrong
 
     def _failure(self, result: Result, *others: Result) -> Iterator[Symptom]:
         if not result.works:
