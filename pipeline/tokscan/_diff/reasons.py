@@ -4,6 +4,7 @@ from tokscan._rules.engine.causes import describe_cause
 from tokscan._rules.rule import Cause
 
 _AGAIN = "Run the scan again."
+_EARLIER = "Pin the revision that you used before."
 _REASONS = {
     cause.id: cause
     for cause in (
@@ -21,6 +22,29 @@ _REASONS = {
         Cause("other-probes", "The two results answer different probe texts", "", "Scan with `--refresh`."),
         Cause("offsets", "Only offsets differ", "", ""),
         Cause("superseded", "The store no longer holds the cause", "", "Run `tokscan check` on it."),
+        Cause("file-deleted", "A commit has removed or moved it", "", _EARLIER),
+        Cause("repo-gone", "The repo was deleted, or made private", "", "Ask its owner, or use a copy."),
+        Cause("repo-disabled", "The Hub has disabled the repo", "", "Use a copy."),
+        Cause("other-ids", "After a commit, the same text gets other ids", "", _EARLIER),
+        Cause("random-ids", "Its output may change from run to run", "", "`tokscan check` shows why."),
+        Cause(
+            "no-common-version",
+            "No version has answered the same texts for the old file and the new",
+            "",
+            "To compare the next change, name the same readers and versions in every scan.",
+        ),
+        Cause(
+            "other-vocabulary",
+            "The vocabulary has changed, in entries that the probe texts do not reach",
+            "",
+            "`tokscan check REPO --base REPO@EARLIER_COMMIT` looks for a text that shows it.",
+        ),
+        Cause(
+            "not-looked-for",
+            "It has an error that the earlier scan may not have looked for",
+            "",
+            "`tokscan check REPO@EARLIER_COMMIT` shows whether it is new.",
+        ),
         Cause("texts-not-scanned", "Your text was not run on it", "", "Scan it with the same `--texts`."),
         Cause(
             "texts-not-finished",

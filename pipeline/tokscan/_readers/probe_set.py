@@ -13,7 +13,14 @@ from tokscan._readers.own_texts import own_texts
 from tokscan._readers.own_texts.lengths import fit_truncation
 from tokscan._readers.own_texts.words import is_settled, vocabulary_texts
 
-__all__ = ["PROBE_SET", "SETS_WITH_SHARED_TEXTS", "SHARED_TEXTS", "is_settled", "probes_for", "vocabulary_texts"]
+__all__ = [
+    "PROBE_SET",
+    "SETS_WITH_SHARED_TEXTS",
+    "SHARED_TEXTS",
+    "is_settled",
+    "probes_for",
+    "vocabulary_texts",
+]
 
 # Short and plain first: a failure or a divergence is reported with the first text that shows it.
 _EVERYDAY: tuple[Text, ...] = (
