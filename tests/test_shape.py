@@ -15,7 +15,15 @@ from tokscan._store import Writer
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "pipeline/tokscan"
 # The scripts that define the views, and the queries on an older format.
-DEFINITIONS = {"views.sql", "lineage.sql", "past.sql", "keep_public.sql", "prepare.sql"}
+DEFINITIONS = {
+    "views.sql",
+    "lineage.sql",
+    "past.sql",
+    "keep_public.sql",
+    "public_holdings.sql",
+    "added_tokens.sql",
+    "prepare.sql",
+}
 STATEMENTS = [
     path
     for path in [*PACKAGE.glob("*/sql/*.sql"), *ROOT.glob("queries/*.sql")]

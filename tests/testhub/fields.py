@@ -8,7 +8,7 @@ def _base_models(repo):
     if repo.base_model is None:
         return None
     object_id = repo.base_model.encode().hex()[-24:].zfill(24)
-    return {"relation": "finetune", "models": [{"_id": object_id, "id": repo.base_model}]}
+    return {"relation": repo.base_relation, "models": [{"_id": object_id, "id": repo.base_model}]}
 
 
 def _gguf(repo):
@@ -18,13 +18,13 @@ def _gguf(repo):
 
 def _tags(repo):
     base = repo.base_model
-    return [f"base_model:{base}", f"base_model:finetune:{base}"] if base else []
+    return [f"base_model:{base}", f"base_model:{repo.base_relation}:{base}"] if base else []
 
 
 # Valid names for things that no test repo has. The Hub leaves out what a repo lacks.
 _ABSENT = (
-    "cardData config evalResults inference inferenceProviderMapping library_name mask_token "
-    "model-index pipeline_tag resourceGroup safetensors spaces storageVersion transformersInfo "
+    "cardData config evalResults inference inferenceProviderMapping mask_token "
+    "model-index resourceGroup safetensors spaces storageVersion transformersInfo "
     "widgetData"
 )
 LISTING_FIELDS = {
@@ -39,7 +39,9 @@ LISTING_FIELDS = {
     "gguf": _gguf,
     "hashAlgorithm": lambda repo: repo.hash_algorithm,
     "lastModified": lambda repo: iso(repo.modified),
+    "library_name": lambda repo: repo.library_name,
     "likes": lambda repo: repo.likes,
+    "pipeline_tag": lambda repo: repo.pipeline_tag,
     "private": lambda repo: repo.private,
     "sha": lambda repo: repo.sha,
     "siblings": lambda repo: [{"rfilename": path} for path in sorted(repo.files)],

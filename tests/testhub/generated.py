@@ -25,7 +25,7 @@ class Listed:
     """What a listing shows of a generated repo, at a fraction of a Repo's cost."""
 
     private = gated = disabled = False
-    base_model = None
+    base_model = library_name = pipeline_tag = None
     hash_algorithm = "sha1"
     likes = 0
 

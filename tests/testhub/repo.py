@@ -28,6 +28,9 @@ class Repo:
     gated: bool | str = False
     disabled: bool = False
     base_model: str | None = None
+    base_relation: str = "finetune"
+    library_name: str | None = None
+    pipeline_tag: str | None = None
     lfs: tuple = ()
     hash_algorithm: str = "sha1"
     readers: tuple = ()

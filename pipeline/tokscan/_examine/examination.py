@@ -23,6 +23,7 @@ from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.parsed import ParsedUnit, parse_unit
 from tokscan._formats.tokenizer.components import describe
 from tokscan._formats.tokenizer.file import TokenizerFile
+from tokscan._formats.tokenizer.token_blocks import list_added_tokens
 from tokscan._model.evidence import Evidence
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.probe import Probe
@@ -145,7 +146,9 @@ def _described(parsed: ParsedUnit) -> Examination:
         return replace(facts, vocabulary_size=len(parsed.header.tokens) or None, details=details)
     if not isinstance(parsed, TokenizerFile):
         return facts
-    facts = replace(facts, components=tuple(map(describe, parsed.steps)))
+    added_tokens, blocks = list_added_tokens(parsed)
+    components = tuple(map(describe, parsed.steps))
+    facts = replace(facts, components=components, added_tokens=added_tokens, token_blocks=blocks)
     if parsed.vocabulary is None:
         return facts
     return replace(facts, vocabulary=parsed.vocabulary.fingerprint, vocabulary_size=parsed.vocabulary.size)

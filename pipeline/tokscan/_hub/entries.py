@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -18,6 +18,13 @@ _LATEST = datetime(3000, 1, 1, tzinfo=UTC)
 
 # `@` and `local:` mean something in a repo id.
 _RepoName = Annotated[str, Meta(pattern=r"^(?!local:)[^@]+$")]
+_Time = Annotated[datetime, Meta(tz=True)]
+
+# Some fields only describe a repo. One that cannot be read counts as absent, and casts no doubt on the rest.
+_ABSENT = msgspec.Raw(b"null")
+_LABEL: "msgspec.json.Decoder[str]" = msgspec.json.Decoder(Annotated[str, Meta(min_length=1, max_length=200)])
+_TIME: "msgspec.json.Decoder[datetime]" = msgspec.json.Decoder(_Time)
+_Value = TypeVar("_Value")
 
 
 class _Sibling(msgspec.Struct):
@@ -30,7 +37,7 @@ class _Named(msgspec.Struct):
 
 class _BaseModels(msgspec.Struct):
     models: list[_Named] | None = None
-    relation: str | None = None
+    relation: msgspec.Raw = _ABSENT
 
 
 class _Model(msgspec.Struct, rename="camel"):
@@ -41,8 +48,11 @@ class _Model(msgspec.Struct, rename="camel"):
     private: bool | None = None
     gated: bool | str | None = None
     disabled: bool | None = None
-    last_modified: Annotated[datetime, Meta(tz=True)] | None = None
+    last_modified: _Time | None = None
     base_models: _BaseModels | None = None
+    created_at: msgspec.Raw = _ABSENT
+    library_name: msgspec.Raw = msgspec.field(default=_ABSENT, name="library_name")
+    pipeline_tag: msgspec.Raw = msgspec.field(default=_ABSENT, name="pipeline_tag")
 
 
 FIELDS = tuple(name for name in _Model.__struct_encode_fields__ if name != "id")
@@ -92,6 +102,9 @@ def _repo(model: _Model, pin: str | None, *, damaged: bool) -> Repo:
         disabled=bool(model.disabled),
         base_model=base_model,
         base_relation=base_relation,
+        library_name=_if_readable(model.library_name, _LABEL),
+        pipeline_tag=_if_readable(model.pipeline_tag, _LABEL),
+        created_at=_naive_time(_if_readable(model.created_at, _TIME)),
         last_modified=last_modified,
         paths=tuple(sorted(set(paths))),
         garbled=damaged or lacks_a_field or not lists_every_file,
@@ -102,8 +115,15 @@ def _repo(model: _Model, pin: str | None, *, damaged: bool) -> Repo:
 def _declared_base(model: _Model) -> tuple[str | None, str | None]:
     """Of the several that a merge has, the first stands for all."""
     if model.base_models and model.base_models.models:
-        return model.base_models.models[0].id, model.base_models.relation
+        return model.base_models.models[0].id, _if_readable(model.base_models.relation, _LABEL)
     return None, None
+
+
+def _if_readable(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[_Value]") -> _Value | None:
+    try:
+        return decoder.decode(raw)
+    except _UNREADABLE:
+        return None
 
 
 def _naive_time(time: datetime | None) -> datetime | None:

@@ -20,6 +20,9 @@ class Repo(Struct, frozen=True, kw_only=True):
     disabled: bool = False
     base_model: str | None = None
     base_relation: str | None = None
+    library_name: str | None = None
+    pipeline_tag: str | None = None
+    created_at: datetime | None = None
     last_modified: datetime | None = None
     paths: tuple[str, ...] = ()
     """The files of a kind that tokscan reads."""

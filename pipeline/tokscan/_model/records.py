@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from tokscan._model.added_tokens import TokenList
+
 Variant = Literal["default", "slow", "gguf", "uncut"]
 Status = Literal["ok", "error", "panic", "crash", "timeout"]
 Stage = Literal["load", "compile", "encode", "decode"]
@@ -301,6 +303,9 @@ class Examination(Struct, frozen=True, kw_only=True):
     vocabulary: str | None = None
     """A fingerprint of the model's vocabulary, the same for its fine-tunes."""
     vocabulary_size: int | None = None
+    added_tokens: TokenList | None = None
+    token_blocks: tuple[bytes, ...] = ()
+    """Those that `added_tokens` names. An examination from the store comes without, as they are there."""
     random: bool = False
     """Whether the same runtime can give other output for the same text."""
     details: str | None = None

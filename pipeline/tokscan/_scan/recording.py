@@ -85,6 +85,7 @@ class Recorder:
             trips=tuple(sorted(trips)),
             vocabulary=examination.vocabulary,
             vocabulary_size=examination.vocabulary_size,
+            added_tokens=examination.added_tokens,
             random=examination.random,
             details=examination.details,
             interruption=examination.interruption,

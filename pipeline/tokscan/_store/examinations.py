@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
+from tokscan._model.added_tokens import block_digest
 from tokscan._model.records import Examination
 from tokscan._model.unit import UnitKey
 from tokscan._store.reader import Connection, Row, fetch
@@ -26,14 +27,17 @@ class StoredExamination(NamedTuple):
 
 def add_examinations(writer: Writer, examined: Iterable[StoredExamination]) -> None:
     rows: defaultdict[str, list[Any]] = defaultdict(list)
+    blocks: set[bytes] = set()
     for content, examination in examined:
+        blocks.update(examination.token_blocks)
         owner = {"examination": writer.reserve(), "content": content.content}
         rows["contents"].append(asdict(content) | owner)
         for name in _PARTS:
             rows[name] += [asdict(record) | owner for record in getattr(examination, name)]
     rows["outputs"] = _split_off_outputs(rows["results"])
+    rows["token_blocks"] = _new_blocks(writer, blocks)
     # The row of `contents` makes the others count, so it goes last.
-    for name in (*_PARTS, "outputs", "contents"):
+    for name in (*_PARTS, "outputs", "token_blocks", "contents"):
         writer.add(name, rows[name])
 
 
@@ -64,6 +68,17 @@ def _content_rows(connection: Connection, keys: Collection[UnitKey]) -> list[Row
     query = "FROM stored.contents WHERE content IN (SELECT unnest($digests))"
     rows = fetch(connection, query, {"digests": [digest for _, digest in wanted]})
     return [row for row in rows if (row["kind"], row["content"]) in wanted]
+
+
+def _new_blocks(writer: Writer, blocks: Collection[bytes]) -> list[Row]:
+    """Nearly all of a fine-tune's are there already."""
+    if not blocks:
+        return []
+    by_digest = {block_digest(block): block for block in blocks}
+    query = "SELECT digest FROM stored.token_blocks WHERE digest IN (SELECT unnest($digests::BIGINT[]))"
+    stored = {row["digest"] for row in fetch(writer.sql, query, {"digests": list(by_digest)})}
+    new = sorted(by_digest.keys() - stored)
+    return [msgspec.msgpack.decode(by_digest[digest]) | {"digest": digest} for digest in new]
 
 
 def _split_off_outputs(results: list[Row]) -> list[OutputRow]:

@@ -28,6 +28,8 @@ def find_incomplete_examinations(writer: Writer, losses: list[Loss]) -> TableNam
     lost_tables = {loss.table for loss in losses}
     if "outputs" in lost_tables:
         queries.append(statement("without_outputs"))
+    if "token_blocks" in lost_tables:
+        queries.append(statement("without_token_blocks"))
     if "contents" in lost_tables:
         queries.append(_superseded(writer))
     return keep(writer.sql, "\nUNION\n".join(f"({query}\n)" for query in queries))

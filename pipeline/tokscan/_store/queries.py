@@ -14,10 +14,13 @@ from typing import get_args
 import pyarrow as pa
 
 from tokscan._errors import InputError
+from tokscan._formats.tokenizer.names import KNOWN_OPTIONS, KNOWN_SLOTS, KNOWN_TYPES
+from tokscan._model.added_tokens import FLAGS
 from tokscan._model.records import Severity, Verdict
 from tokscan._readers import READERS, reader_named, split_reader
 from tokscan._resources import resource_folder
 from tokscan._store.reader import Connection, TableName, keep, sql_errors
+from tokscan._store.unrecorded import topics_of_query, warn_of_the_unrecorded
 from tokscan._store.versions import StoredVersion, StoredVersions
 
 log = logging.getLogger(__name__)
@@ -35,13 +38,11 @@ _CHOICES = {
 _VERSIONS = ("version", "baseline", "candidate")
 # That nothing has such a name is a true answer, or a typo.
 _NAMES = {
-    "type": "SELECT type AS name FROM content_components",
-    "slot": "SELECT slot AS name FROM content_components",
-    "option": "SELECT unnest(json_keys(options)) AS name FROM content_components",
     "cause": "SELECT cause AS name FROM content_findings",
     "base": "SELECT unnest([base_model, base_id]) AS name FROM stored.heirs",
     "since": "SELECT run_id::VARCHAR AS name FROM runs UNION ALL SELECT '0'",
 }
+_COMPONENT_NAMES = {"type": KNOWN_TYPES, "slot": KNOWN_SLOTS, "option": (*KNOWN_OPTIONS, *FLAGS)}
 
 Arguments = Mapping[str, object]
 
@@ -108,6 +109,9 @@ def run_query(connection: Connection, name: str, arguments: Arguments | None = N
         for key, value in values.items():
             if value is not None and key in _NAMES:
                 _warn_if_unknown(connection, key, value)
+        if _COMPONENT_NAMES.keys() <= values.keys():
+            _warn_of_unrecorded_names(connection, values)
+        warn_of_the_unrecorded(connection, topics_of_query(connection, query.name, values))
         return connection.sql(query.sql, params=values or None).to_arrow_reader(50_000)
 
 
@@ -167,10 +171,22 @@ def _stored_version(connection: Connection, text: str, library: str | None) -> S
 
 
 def _warn_if_unknown(connection: Connection, key: str, value: str) -> None:
-    match = "lower(name) = lower(?)" if key in ("type", "base") else "name = ?"
+    match = "lower(name) = lower(?)" if key == "base" else "name = ?"
     if not connection.execute(f"FROM ({_NAMES[key]}) WHERE {match} LIMIT 1", [value]).fetchall():
         names = connection.execute(f"SELECT DISTINCT name FROM ({_NAMES[key]}) WHERE name NOTNULL").fetchall()
         log.info("Nothing in the store matches %s=%s.%s", key, value, _nearest(value, [n for (n,) in names]))
+
+
+def _warn_of_unrecorded_names(connection: Connection, values: Mapping[str, str | None]) -> None:
+    question = [values[key] for key in _COMPONENT_NAMES]
+    for (key,) in connection.execute("FROM stored.unrecorded_names(?, ?, ?)", question).fetchall():
+        value = str(values[key])
+        others = [name for name in _COMPONENT_NAMES[key] if name != value]
+        log.warning(
+            "%s=%s is not recorded, so its use is unknown. Only the components of tokenizer.json, "
+            "their own options and the flags of added tokens are.%s",
+            *(key, value, _nearest(value, others)),
+        )
 
 
 def _nearest(name: str, names: Collection[str]) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tokscan._model.added_tokens import TokenBlock, TokenList
 from tokscan._model.records import Capability, Interruption, Verdict
 from tokscan._model.unit import UnitKey, UnitKind
 
@@ -50,6 +51,9 @@ class RepoRow(Struct, frozen=True, kw_only=True):
     gated: bool = False
     base_model: str | None = None
     base_relation: str | None = None
+    library_name: str | None = None
+    pipeline_tag: str | None = None
+    created_at: datetime | None = None
     last_modified: datetime | None = None
     status: str
     error: str | None = None
@@ -109,6 +113,7 @@ class Content(Struct, frozen=True, kw_only=True):
     interruption: Interruption | None = None
     trips: tuple[str, ...] = ()
     """`library saver reader`, by their keys, for each round trip that was asked for."""
+    added_tokens: TokenList | None = None
 
     @property
     def key(self) -> UnitKey:
@@ -118,6 +123,10 @@ class Content(Struct, frozen=True, kw_only=True):
 class OutputRow(Struct, frozen=True):
     digest: str
     outputs: bytes
+
+
+class TokenBlockRow(TokenBlock, frozen=True, kw_only=True):
+    digest: int
 
 
 class RuntimeRow(Struct, frozen=True, kw_only=True):

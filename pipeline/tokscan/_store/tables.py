@@ -60,6 +60,7 @@ _TABLES = (
     Table("results", records.Result, examined=True, overrides={"outputs": str}),
     Table("outputs", rows.OutputRow, row_group=500),
     Table("components", records.Component, examined=True),
+    Table("token_blocks", rows.TokenBlockRow, key=("digest",), row_group=1000),
     Table("findings", records.Finding, examined=True),
     Table("divergences", records.Divergence, examined=True),
     Table("corpus_results", records.CorpusResult, examined=True, row_group=500),

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from tokscan._formats.tokenizer.names import KNOWN_OPTIONS, KNOWN_SLOTS, KNOWN_TYPES
+from tokscan._model.added_tokens import FLAGS
 from tokscan._readers import READERS, REFERENCE
 from tokscan._readers.probe_set import SETS_WITH_SHARED_TEXTS, SHARED_TEXTS
 from tokscan._resources import sql_beside
@@ -26,6 +28,7 @@ def view_definitions(manifest: Manifest, folder: Path) -> list[str]:
         *_constants(manifest),
         statement("lineage"),
         statement("views"),
+        statement("added_tokens"),
         statement("past"),
     ]
 
@@ -113,6 +116,10 @@ def _constants(manifest: Manifest) -> Iterator[str]:
     yield f"CREATE OR REPLACE MACRO reference_library() AS {literal(REFERENCE.name)};"
     cases = " ".join(f"WHEN {literal(reader.name)} THEN {_list(reader.kinds)}" for reader in READERS)
     yield f"CREATE OR REPLACE MACRO kinds_read(library) AS CASE library {cases} END;"
+    yield f"CREATE OR REPLACE MACRO added_token_flags() AS {_list(FLAGS)};"
+    yield f"CREATE OR REPLACE MACRO known_slots() AS {_list(KNOWN_SLOTS)};"
+    yield f"CREATE OR REPLACE MACRO known_types() AS {_list(KNOWN_TYPES)};"
+    yield f"CREATE OR REPLACE MACRO known_options() AS {_list(KNOWN_OPTIONS)};"
     # Some hold characters that no literal can.
     texts = f"{literal(json.dumps(SHARED_TEXTS))}::JSON::VARCHAR[]"
     yield f"CREATE OR REPLACE MACRO shared_texts() AS {texts};"

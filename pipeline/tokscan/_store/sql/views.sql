@@ -15,7 +15,9 @@ CREATE OR REPLACE MACRO stored.kinds_compared(one, other) AS CASE
 END;
 
 CREATE OR REPLACE VIEW repos WITH (DEFER_BINDING) AS
-SELECT repo_id, source, revision, downloads, private, gated, base_model, last_modified, status, error, base_relation
+SELECT
+    repo_id, source, revision, downloads, private, gated, base_model, last_modified, status, error, base_relation,
+    library_name, pipeline_tag, created_at
 FROM stored.repos;
 
 CREATE OR REPLACE VIEW versions WITH (DEFER_BINDING) AS
@@ -55,7 +57,11 @@ SELECT
     stored.key_of_rows(examination, content) AS content, kind,
     -- A verdict on other reference versions does not count. The next scan replaces it.
     CASE WHEN reference = reference_versions() THEN verdict WHEN kind = 'file' THEN 'untested' END AS verdict,
-    works_on, tested_on, fails_on, vocabulary, vocabulary_size, random, details::JSON AS details, rule_set, run_id
+    works_on, tested_on, fails_on, vocabulary, vocabulary_size, random, details::JSON AS details, rule_set, run_id,
+    CASE
+        WHEN added_tokens.whole THEN 'whole'
+        WHEN kind = 'file' THEN if(added_tokens IS NULL AND interruption IS NULL, 'none', 'partial')
+    END AS added_tokens
 FROM stored.contents;
 
 CREATE OR REPLACE VIEW content_results WITH (DEFER_BINDING) AS

@@ -1,0 +1,1 @@
+SELECT count(*) AS lacking FROM versions ANTI JOIN capabilities USING (library, version)

@@ -1,0 +1,3 @@
+SELECT count(*) AS lacking
+FROM stored.contents
+WHERE kind = 'file' AND len(corpora) = 0 AND content IN (SELECT sha256 FROM files)
