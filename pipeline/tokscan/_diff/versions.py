@@ -71,13 +71,15 @@ def _readers_of(sides: tuple[str, str], stored: StoredVersions) -> tuple[Reader,
     return common[0], common[0]
 
 
-def _require_common_ground(one: Reader, other: Reader, sides: tuple[str, str]) -> None:
+def can_compare(one: Reader, other: Reader) -> bool:
     """Two readers can be compared where a scan gives them the same unit."""
-    if REFERENCE in (one, other):
-        kinds = {*one.kinds, *other.kinds} & {UnitKind.CONFIGURED}
-    else:
-        kinds = set(one.kinds) & set(other.kinds)
-    if not kinds:
+    if one is not other and REFERENCE in (one, other):
+        return UnitKind.CONFIGURED in (*one.kinds, *other.kinds)
+    return not set(one.kinds).isdisjoint(other.kinds)
+
+
+def _require_common_ground(one: Reader, other: Reader, sides: tuple[str, str]) -> None:
+    if not can_compare(one, other):
         raise InputError(
             f"{redact(' and '.join(sides))} are releases of different libraries, which read different files. "
             "Name two of one. `tokscan query divergences` shows where transformers departs from "
