@@ -18,7 +18,7 @@ _SQL_INTEGERS = range(-(2**63), 2**63)
 
 def list_added_tokens(file: TokenizerFile) -> tuple[TokenList, tuple[bytes, ...]]:
     """Return the list, and its blocks as MessagePack."""
-    blocks = []
+    blocks: list[bytes] = []
     size = 0
     first_with: dict[Flags, AddedToken] = {}
     whole = _are_all_read(file)

@@ -12,8 +12,8 @@ CREATE MACRO shown.repo_columns(chosen) AS TABLE
 SELECT
     repo_id, source, revision, downloads, private, gated, base_model, base_relation, library_name, pipeline_tag,
     created_at, last_modified, status, files, others, attachments, layers, belief,
-    -- A repo can move to a private name, which its error then tells.
-    if(renamed_to IS NULL, error, 'Renamed.') AS error
+    -- A repo can move to a private name.
+    if(renamed_to IS NULL, error, 'Renamed.') AS error, if(renamed_to IS NULL, NULL, '(withheld)') AS renamed_to
 FROM query_table(chosen);
 
 CREATE VIEW shown.repos WITH (DEFER_BINDING) AS
