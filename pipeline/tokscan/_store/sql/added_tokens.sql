@@ -6,16 +6,19 @@ SELECT
     unnest(lstrip) AS lstrip, unnest(rstrip) AS rstrip, unnest(single_word) AS single_word
 FROM stored.token_blocks;
 
-CREATE OR REPLACE VIEW stored.content_blocks WITH (DEFER_BINDING) AS
-SELECT content, unnest(added_tokens.blocks) AS digest FROM stored.contents;
-
 CREATE OR REPLACE VIEW content_added_tokens WITH (DEFER_BINDING) AS
 SELECT content, block_tokens.* EXCLUDE (digest)
-FROM stored.content_blocks JOIN stored.block_tokens USING (digest);
+FROM (SELECT content, unnest(added_tokens.blocks) AS digest FROM stored.contents)
+JOIN stored.block_tokens USING (digest);
 
+-- The tokens come in last. Built on its twin, this would hold every token of every distinct file in memory.
 CREATE OR REPLACE VIEW added_tokens WITH (DEFER_BINDING) AS
 SELECT repo_id, path, sha256, downloads, id, token AS content, special, normalized, lstrip, rstrip, single_word
-FROM files JOIN content_added_tokens ON content_added_tokens.content = sha256;
+FROM (
+    SELECT repo_id, path, sha256, downloads, unnest(added_tokens.blocks) AS digest
+    FROM files JOIN stored.contents ON content = sha256
+)
+JOIN stored.block_tokens USING (digest);
 
 -- Each combination of flags among a file's added tokens, as if it were a component. No token need be read for it.
 CREATE OR REPLACE VIEW stored.token_styles WITH (DEFER_BINDING) AS
