@@ -117,7 +117,7 @@ def test_a_wrong_guess_at_the_number_is_corrected(hub, propose):
 
 
 @pytest.mark.parametrize("store", ["store", "new"])
-def test_a_closed_pull_request_is_a_lasting_no_for_that_repo_only(hub, propose, store):
+def test_a_closed_pull_request_is_a_lasting_no_for_its_owner(hub, propose, store):
     repo, _ = hub.add_repo("a/one", FILES), hub.add_repo("a/two", FILES)
     propose("a/one")
     repo.close(1)
@@ -127,7 +127,8 @@ def test_a_closed_pull_request_is_a_lasting_no_for_that_repo_only(hub, propose, 
     for _ in range(4):
         repo.open_discussion("x", "Later", "Text")
     assert "lasting no" in propose("a/one", "a/two", store=store)["a/one"].reason
-    assert opened(hub) == ["a/one", "a/two"]
+    assert "closed by a" in propose("a/two", store=store)["a/two"].reason
+    assert opened(hub) == ["a/one"]
 
 
 @pytest.mark.parametrize("store", ["store", "new"])

@@ -106,6 +106,8 @@ def command(ctx: click.Context, /, job: str | None, output: str, **_: Any) -> No
         # Pull requests that were opened before the error must still be reported.
         if rows:
             print_json(rows)
+        # This logs one that the loop had not got to.
+        results.close()
         raise
     if output == "json":
         print_json(rows)

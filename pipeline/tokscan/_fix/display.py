@@ -55,34 +55,56 @@ def as_text(result: RepoFix) -> str:
     return "\n".join(map(printable, repo_lines(result)))
 
 
-def what_was_verified(fix: Fix) -> str:
-    compared = min(repair.compared for repair in fix.repairs if repair.compared)
-    texts = f"{compared:,} texts, some drawn from its own vocabulary"
-    columns = [column for column in fix.matrix if not is_held_against_rust(column.library)]
-    works = any(column.after != "fails" for column in columns)
-    sentences = [_what_stayed(fix, columns, texts) if works else f"It still fails in {REFERENCE.name}."]
-    count = fix.agreement
-    if count:
-        sentences.append(
-            f"{count.runtime} gives the ids of {REFERENCE.name} on {count.after:,} of {count.texts:,} texts "
-            f"({count.before:,} before)."
-        )
-    return " ".join(sentences)
+def what_was_verified(*fixes: Fix) -> str:
+    """Of several tokenizers, it says what is true of each, and says that once."""
+    counts = {min(repair.compared for repair in fix.repairs if repair.compared) for fix in fixes}
+    texts = f"{'at least ' if len(counts) > 1 else ''}{min(counts):,} texts"
+    texts += f"{' each' if len(fixes) > 1 else ''}, some drawn from its own vocabulary"
+    worked, revived, failing = [], [], []
+    for fix in fixes:
+        columns = [column for column in fix.matrix if not is_held_against_rust(column.library)]
+        if all(column.after == "fails" for column in columns):
+            failing.append(fix)
+        elif any(column.before in ("works", "ignores") for column in columns):
+            worked.append(fix)
+        else:
+            revived.append(fix)
+    subject = "it" if len(fixes) == 1 else "a tokenizer"
+    sentences = []
+    if worked:
+        sentences.append(_what_stayed(worked, subject, texts))
+    if revived and worked:
+        sentences.append("Where one worked nowhere, the versions that now work agree on such texts.")
+    elif revived:
+        sentences.append(f"The versions that now work agree on {texts}.")
+    if failing:
+        some = "It" if len(fixes) == 1 else f"{len(failing)} of them"
+        sentences.append(f"{some} still {'fails' if len(failing) == 1 else 'fail'} in {REFERENCE.name}.")
+    return " ".join([*sentences, *_how_far_they_agree(fixes)])
 
 
-def _what_stayed(fix: Fix, columns: Sequence[VersionChange], texts: str) -> str:
-    if not any(column.before in ("works", "ignores") for column in columns):
-        return f"The versions that now work agree on {texts}."
-    changes: dict[str, None] = {}
-    for repair in fix.repairs:
-        changes |= dict.fromkeys(repair.changes)
-    stops = any(repair.needs for repair in fix.repairs)
-    where = "Where it worked and still loads" if stops else "Where it already worked"
-    if any(is_held_against_rust(column.library) for column in fix.matrix):
+def _what_stayed(fixes: Sequence[Fix], subject: str, texts: str) -> str:
+    repairs = [repair for fix in fixes for repair in fix.repairs]
+    changes = dict.fromkeys(kind for repair in repairs for kind in repair.changes)
+    stops = any(repair.needs for repair in repairs)
+    where = f"Where {subject} worked and still loads" if stops else f"Where {subject} already worked"
+    if any(is_held_against_rust(column.library) for column in fixes[0].matrix):
         where += f" in {REFERENCE.name}"
     if changes:
         return f"{where}, nothing but the {output_names(changes)} may differ, on {texts}."
     return f"{where}, ids and decoded text are the same on {texts}."
+
+
+def _how_far_they_agree(fixes: Sequence[Fix]) -> Iterator[str]:
+    counts = [fix.agreement for fix in fixes if fix.agreement]
+    if counts:
+        texts = sum(count.texts for count in counts)
+        before = sum(count.before for count in counts)
+        after = sum(count.after for count in counts)
+        yield (
+            f"{counts[0].runtime} gives the ids of {REFERENCE.name} on {after:,} of {texts:,} texts"
+            f"{' in all' if len(counts) > 1 else ''} ({before:,} before)."
+        )
 
 
 def repo_lines(result: RepoFix) -> Iterator[str]:

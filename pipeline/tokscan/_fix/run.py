@@ -34,7 +34,7 @@ def plan_each(planner: Planner, policy: Policy, candidates: Sequence[Candidate])
             yield from _plan_stored(planner, candidate)
 
 
-def fix(options: FixOptions, carrier: Carrier = plan_each) -> Iterator[RepoFix]:
+def fix(options: FixOptions, carrier: Carrier = plan_each) -> Generator[RepoFix]:
     """Yield each repo once all that is asked for has been done with it."""
     options = _with_listed_targets(options)
     if options.out:

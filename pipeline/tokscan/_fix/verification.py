@@ -84,15 +84,15 @@ def _require_agreement(state: FolderState, runtime: RuntimeId) -> None:
 def matrix(before: FolderState, after: FolderState) -> tuple[VersionChange, ...]:
     columns = []
     for runtime in dict.fromkeys([*after.results, *before.results]):
-        now = "differs" if _strays(before, after, runtime) else _behaviour(after, runtime)
+        now = "differs" if _strays(before, after, runtime) else behaviour_of(after, runtime)
         error = before.results[runtime].error if runtime in before.results else None
         columns.append(
-            VersionChange(**runtime._asdict(), before=_behaviour(before, runtime), after=now, error=error)
+            VersionChange(**runtime._asdict(), before=behaviour_of(before, runtime), after=now, error=error)
         )
     return tuple(columns)
 
 
-def _behaviour(state: FolderState, runtime: RuntimeId) -> Behaviour:
+def behaviour_of(state: FolderState, runtime: RuntimeId) -> Behaviour:
     result = state.results.get(runtime)
     if result is None or not result.conclusive:
         return "untested"

@@ -25,6 +25,10 @@ class _Event(msgspec.Struct):
     author: _Author | None = None
     data: dict[str, Any] = {}
 
+    @property
+    def by(self) -> str | None:
+        return _name_of(self.author)
+
 
 class DiscussionComment(NamedTuple):
     author: str | None
@@ -44,28 +48,61 @@ class Discussion(msgspec.Struct, rename="camel"):
     @property
     def opened_by(self) -> str | None:
         """None for a deleted account."""
-        return self.author.name if self.author else None
+        return _name_of(self.author)
 
     @property
     def opened_at(self) -> datetime:
         return self.created_at.astimezone(UTC).replace(tzinfo=None)
 
     @property
-    def comments(self) -> list[DiscussionComment]:
-        """The first is the description."""
-        comments = []
-        for event in self.events:
-            if event.type != "comment":
-                continue
-            author = event.author.name if event.author else None
-            latest = event.data.get("latest") or {}
-            comments.append(DiscussionComment(author, str(latest.get("raw", ""))))
-        return comments
+    def description(self) -> str:
+        comments = self._comments()
+        return comments[0].text if comments else ""
+
+    @property
+    def replies(self) -> list[DiscussionComment]:
+        return self._comments()[1:]
+
+    @property
+    def commits(self) -> int:
+        return len(self._events("commit"))
+
+    @property
+    def others(self) -> list[str | None]:
+        """Who, besides its author, has done anything in it. None is someone whom the Hub does not name."""
+        return [event.by for event in self.events if not self.is_its_author(event.by)]
+
+    @property
+    def closed_by(self) -> str | None:
+        """Another's closing stands until another reopens it, whatever the author does meanwhile."""
+        if self.status != "closed":
+            return None
+        changes = self._events("status-change")
+        by_others = [event for event in changes if not self.is_its_author(event.by)]
+        for last in (*by_others[-1:], *changes[-1:]):
+            if last.data.get("status") == "closed":
+                return last.by
+        return None
 
     @property
     def was_reopened(self) -> bool:
-        statuses = [event.data.get("status") for event in self.events if event.type == "status-change"]
+        statuses = [event.data.get("status") for event in self._events("status-change")]
         return "closed" in statuses[:-1]
+
+    def is_its_author(self, name: str | None) -> bool:
+        """The Hub's names ignore case."""
+        author = self.opened_by
+        return name is not None and author is not None and name.lower() == author.lower()
+
+    def _events(self, kind: str) -> list[_Event]:
+        return [event for event in self.events if event.type == kind]
+
+    def _comments(self) -> list[DiscussionComment]:
+        comments = []
+        for event in self._events("comment"):
+            latest = event.data.get("latest") or {}
+            comments.append(DiscussionComment(event.by, str(latest.get("raw", ""))))
+        return comments
 
 
 class _DiscussionPage(msgspec.Struct):
@@ -79,15 +116,15 @@ class _Account(msgspec.Struct):
     auth: dict[str, Any] = {}
 
 
-def writing_account(client: HubClient) -> str:
-    """Return the name that pull requests would be opened under."""
+def writing_account(client: HubClient, action: Literal["open", "close"]) -> str:
+    """Return the name under which that would be done to pull requests."""
     remedy = "Set HF_TOKEN to a token with write access, or run `hf auth login`."
     if not client.access.token:
-        raise InputError(f"Opening pull requests needs a Hub token, and there is none. {remedy}")
+        raise InputError(f"To {action} pull requests, tokscan needs a Hub token, and there is none. {remedy}")
     account = _get(client, WHOAMI, "the token's account", _Account)
     token = account.auth.get("accessToken") or {}
     if token.get("role") == "read":
-        raise InputError(f"The Hub token is read-only, so it cannot open pull requests. {remedy}")
+        raise InputError(f"The Hub token is read-only, so it cannot {action} pull requests. {remedy}")
     return account.name
 
 
@@ -114,6 +151,10 @@ def read_discussion(client: HubClient, name: str, number: int) -> Discussion:
 
 def discussion_url(client: HubClient, name: str, number: int) -> str:
     return f"{client.access.endpoint}/{quote(name)}/discussions/{number}"
+
+
+def _name_of(author: _Author | None) -> str | None:
+    return author.name if author and author.name else None
 
 
 def _get_discussions(client: HubClient, name: str, suffix: str, shape: type[T]) -> T:

@@ -18,6 +18,7 @@ _TIMEOUT_FACTOR = 6
 # A gateway gave up on the answer, and the Hub behind it may still be at work.
 _GATEWAY_ERRORS = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 _MAX_QUOTED = 200
+_MAX_FAILURES = 3
 
 
 class WriteError(IncompleteError):
@@ -26,6 +27,25 @@ class WriteError(IncompleteError):
         self.status = status
         self.settled = settled
         """Whether the Hub is done with the request. If not, it may yet take effect."""
+
+    @property
+    def is_forbidden(self) -> bool:
+        return self.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+
+class Patience:
+    """Says when a run should write no more: at a rate limit, or after several failures in a row."""
+
+    def __init__(self) -> None:
+        self.is_spent = False
+        self._failures = 0
+
+    def succeeded(self) -> None:
+        self._failures = 0
+
+    def failed(self, error: WriteError) -> None:
+        self._failures += 1
+        self.is_spent = error.status == HTTPStatus.TOO_MANY_REQUESTS or self._failures >= _MAX_FAILURES
 
 
 class Proposal:
@@ -69,7 +89,7 @@ class Proposal:
             self._api.comment_discussion(self._name, number, text)
 
 
-def close_pull_request(access: Access, name: str, number: int, comment: str) -> None:
+def close_pull_request(access: Access, name: str, number: int, comment: str | None) -> None:
     """One request carries both, so it is never closed without its reason."""
     with _writing(access):
         _api_for(access).change_discussion_status(name, number, "closed", comment=comment)

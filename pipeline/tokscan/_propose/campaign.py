@@ -18,9 +18,9 @@ from tokscan._fix.policy import Policy, owner_of
 from tokscan._fix.records import Delivery, RepoFix
 from tokscan._hub import Repo, Snapshot, Unavailable
 from tokscan._hub.listing import describe
-from tokscan._hub.writes import Proposal, WriteError
+from tokscan._hub.writes import Patience, Proposal, WriteError
 from tokscan._propose import message
-from tokscan._propose.ledger import Ledger, repo_objection
+from tokscan._propose.ledger import Ledger, owner_objection, repo_objection
 from tokscan._propose.twins import Twins
 from tokscan._propose.worth import is_worth_proposing, why_not_proposed
 from tokscan._quantities import counted
@@ -31,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 Confirm = Callable[[Sequence[RepoFix], str], bool]
 """Is shown the planned repos and the account's name, and says whether to open their pull requests."""
-_MAX_FAILURES = 3
 
 
 class _Skip(Exception):
@@ -46,8 +45,9 @@ class Campaign:
     account: str
     confirm: Confirm
     _spent: int = 0
-    _failures: int = 0
-    _halted: bool = False
+    _patience: Patience = field(default_factory=Patience)
+    _unreported: str | None = None
+    """The address of a pull request that is open, while the caller has not dealt with its result."""
     _refreshed: set[str] = field(default_factory=set)
 
     @property
@@ -57,7 +57,7 @@ class Campaign:
     def run(self, candidates: Sequence[Candidate]) -> Iterator[RepoFix]:
         """A repo that is skipped at the last moment gives its place to the next, in a further plan."""
         queue = deque(candidates)
-        while queue and self._spent < self.policy.max_prs and not self._halted:
+        while queue and self._spent < self.policy.max_prs and not self._patience.is_spent:
             plan: list[RepoFix] = []
             yield from self._fill(plan, queue)
             if plan and not self.confirm(plan, self.account):
@@ -65,9 +65,9 @@ class Campaign:
                     yield _ended(fix, "declined", "The plan was declined.")
                 return
             for fix in plan:
-                yield self._deliver(fix)
+                yield from self._deliver_or_log(fix)
         if queue:
-            cause = "" if self._halted else f"--max-prs {self.policy.max_prs} is reached. "
+            cause = "" if self._patience.is_spent else f"--max-prs {self.policy.max_prs} is reached. "
             logger.info(f"{cause}Left for a later run: {counted(len(queue), 'repo')}.")
 
     def _fill(self, plan: list[RepoFix], queue: deque[Candidate]) -> Iterator[RepoFix]:
@@ -147,10 +147,8 @@ class Campaign:
 
     def _require_welcome(self, fix: RepoFix) -> None:
         owner = owner_of(fix.repo.name)
-        for row in self.ledger.of_owner(owner):
-            if row.opted_out:
-                raise _Skip(f"Its owner opted out, in {row.url}.")
-        objection = repo_objection(self.ledger.of_repo(fix.repo.name), fix.rules)
+        objection = owner_objection(self.ledger.of_owner(owner))
+        objection = objection or repo_objection(self.ledger.of_repo(fix.repo.name), fix.rules)
         if objection:
             raise _Skip(objection)
         pending = self.ledger.pending_of_owner(owner)
@@ -158,16 +156,25 @@ class Campaign:
             where = f" in {pending[0].repo_id}" if pending else ""
             raise _Skip(f"Its owner already has {counted(len(pending), 'open pull request')}{where}.")
 
+    def _deliver_or_log(self, fix: RepoFix) -> Iterator[RepoFix]:
+        """The result announces a pull request. The log does so only if the run ends before that."""
+        try:
+            yield self._deliver(fix)
+        except BaseException:
+            if self._unreported:
+                logger.warning(f"The run was cut short after it opened {self._unreported}")
+            raise
+        self._unreported = None
+
     def _deliver(self, fix: RepoFix) -> RepoFix:
-        if self._halted:
+        if self._patience.is_spent:
             return _ended(fix, "failed", "The run stopped before it. Run again later.")
         try:
             return _delivered(fix, self._open(fix))
         except (_Skip, Unavailable) as error:
             return _refused(fix, error)
         except WriteError as error:
-            self._failures += 1
-            self._halted = error.status == HTTPStatus.TOO_MANY_REQUESTS or self._failures >= _MAX_FAILURES
+            self._patience.failed(error)
             return _ended(fix, "failed", _explain(error))
 
     def _open(self, fix: RepoFix) -> Delivery:
@@ -186,14 +193,14 @@ class Campaign:
         self._require_welcome(fix)
         head = self._unchanged_head(fix)
         row = self._commit(replace(fix, repo=head), proposal, expected)
-        self._failures = 0
+        self._unreported = row.url
+        self._patience.succeeded()
         as_duplicate = self._twins.give_way(row)
         if as_duplicate:
             return as_duplicate
         if row.number and row.number != expected:
             with suppress(WriteError):
                 proposal.comment(row.number, message.correction(row.number))
-        logger.info(f"Opened {row.url}")
         return Delivery(status="opened", number=row.number, url=row.url)
 
     def _unchanged_head(self, fix: RepoFix) -> Repo:
@@ -274,7 +281,7 @@ def _refused(fix: RepoFix, error: _Skip | Unavailable) -> RepoFix:
 def _explain(error: WriteError) -> str:
     if error.status == HTTPStatus.TOO_MANY_REQUESTS:
         return f"The Hub's rate limit is reached ({error}). Run again later."
-    if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+    if error.is_forbidden:
         return f"The Hub refused it ({error}). Check that the token may open pull requests in this repo."
     if error.settled:
         return f"It was not opened ({error}). Run again later."

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from typing import Literal
 
 from msgspec import convert
 from msgspec.structs import replace
@@ -13,9 +14,9 @@ from tokscan._fix.reading import RepoFiles
 from tokscan._hub import Unavailable
 from tokscan._hub.discussions import Discussion, discussion_url, list_discussions, read_discussion
 from tokscan._hub.listing import describe, listing_url, read_page
-from tokscan._propose import message
+from tokscan._propose import history, marks
 from tokscan._store import Writer, fetch
-from tokscan._store.ledger import PullRequest, PullRequestState
+from tokscan._store.ledger import PullRequest
 from tokscan._store.rows import now
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,6 @@ logger = logging.getLogger(__name__)
 GRACE = timedelta(minutes=10)
 # The public view leaves the keys out.
 _WITH_KEYS = "FROM stored.pull_requests WHERE state <> 'withdrawn' ORDER BY opened_at, repo_id"
-_STATES: dict[str, PullRequestState] = {"merged": "merged", "closed": "closed"}
 _PENDING = ("open", "opening")
 _SURVEY_THREADS = 4
 _LARGEST_SILENT_SURVEY = 50
@@ -72,6 +72,10 @@ class Ledger:
         url = discussion_url(self._client, attempt.repo_id, number)
         return self.record(replace(attempt, state="open", number=number, url=url))
 
+    def closed(self, row: PullRequest, state: Literal["closed", "duplicate"]) -> None:
+        """Record that this account has closed it."""
+        self.record(replace(row, state=state, stale=False, closed_by=self._account, checked_at=now()))
+
     def refresh(self, name: str) -> None:
         """Bring a repo's rows up to date. Those of a repo that is deleted or shut end as `gone`."""
         try:
@@ -85,6 +89,16 @@ class Ledger:
             for row in self.of_repo(name):
                 if row.state in _PENDING:
                     self.record(replace(row, state="gone", stale=False, checked_at=now()))
+
+    def refresh_all(self) -> dict[str, str]:
+        """Return the repos whose rows could not be brought up to date, and why."""
+        problems = {}
+        for name in dict.fromkeys(row.repo_id for row in self.rows):
+            try:
+                self.refresh(name)
+            except Unavailable as error:
+                problems[name] = str(error)
+        return problems
 
     def refresh_owner(self, owner: str) -> None:
         """Closed and merged ones too, since an opt-out can be written on those."""
@@ -127,15 +141,15 @@ class Ledger:
             if known is None and not self._may_be_ours(summary):
                 continue
             discussion = read_discussion(self._client, name, summary.num)
-            marker = _marker_of(discussion)
-            if known is None and marker is None and not message.has_our_title(summary.title):
+            marker = history.marker_of(discussion)
+            if known is None and marker is None and not marks.has_our_title(summary.title):
                 continue
             row = known or _claim(attempts, discussion, marker) or _adopt(name, discussion, marker)
             updates.append(self._updated(row, discussion))
         # What is left of both is not among the repo's discussions.
         for row in by_number.values():
-            if row.state == "open":
-                updates.append(replace(row, state="gone", stale=False))
+            if row.state in ("open", "gone"):
+                updates.append(replace(row, state="gone", stale=False, refused=True))
         for row in attempts:
             if now() - row.opened_at > GRACE:
                 updates.append(replace(row, state="withdrawn"))
@@ -148,7 +162,7 @@ class Ledger:
         if not summary.is_pull_request:
             return False
         own = self._account is not None and summary.opened_by == self._account
-        return own or message.has_our_title(summary.title)
+        return own or marks.has_our_title(summary.title)
 
     def _may_hold_ours(self, name: str) -> bool:
         try:
@@ -159,14 +173,16 @@ class Ledger:
             return False
 
     def _updated(self, row: PullRequest, discussion: Discussion) -> PullRequest:
-        state = _state_of(discussion)
+        state = history.state_of(discussion)
         return replace(
             row,
             number=discussion.num,
             url=discussion_url(self._client, row.repo_id, discussion.num),
             state=state,
             stale=state == "open" and self._is_stale(row),
-            opted_out=row.opted_out or _has_opt_out(discussion, owner_of(row.repo_id)),
+            opted_out=row.opted_out or history.has_opt_out(discussion, owner_of(row.repo_id)),
+            closed_by=discussion.closed_by,
+            refused=history.was_refused(discussion),
         )
 
     def _is_stale(self, row: PullRequest) -> bool:
@@ -179,41 +195,7 @@ class Ledger:
             return row.stale
 
 
-def _state_of(discussion: Discussion) -> PullRequestState:
-    if discussion.status == "closed" and _was_closed_as_duplicate(discussion):
-        return "duplicate"
-    return _STATES.get(discussion.status, "open")
-
-
-def _was_closed_as_duplicate(discussion: Discussion) -> bool:
-    """Only its own author can say so. Once someone has reopened it, a later closing is their answer."""
-    if discussion.was_reopened:
-        return False
-    own_replies = [reply for reply in discussion.comments[1:] if reply.author == discussion.opened_by]
-    return any(message.is_duplicate_notice(reply.text) for reply in own_replies)
-
-
-def _marker_of(discussion: Discussion) -> message.Marker | None:
-    if not discussion.comments:
-        return None
-    return message.read_marker(discussion.comments[0].text)
-
-
-def _has_opt_out(discussion: Discussion, owner: str) -> bool:
-    """The operator's own replies do not count, unless the operator is the owner."""
-    operator = discussion.opened_by
-    ignores_operator = operator is not None and operator.lower() != owner
-    for reply in discussion.comments[1:]:
-        if ignores_operator and reply.author == operator:
-            continue
-        if message.asks_to_opt_out(reply.text):
-            return True
-    return False
-
-
-def _claim(
-    attempts: list[PullRequest], found: Discussion, marker: message.Marker | None
-) -> PullRequest | None:
+def _claim(attempts: list[PullRequest], found: Discussion, marker: marks.Marker | None) -> PullRequest | None:
     """Take out the attempt that opened this pull request, if one did."""
     if marker is None:
         return None
@@ -225,7 +207,7 @@ def _claim(
     return None
 
 
-def _adopt(name: str, discussion: Discussion, marker: message.Marker | None) -> PullRequest:
+def _adopt(name: str, discussion: Discussion, marker: marks.Marker | None) -> PullRequest:
     row = PullRequest(
         key=f"{name.lower()}#{discussion.num}",
         repo_id=name,
@@ -254,10 +236,26 @@ def repo_objection(rows: Collection[PullRequest], rules: Collection[str]) -> str
             )
         if row.state == "open":
             return f"Pull request #{row.number} is already open."
-        if row.state in ("closed", "gone"):
-            fate = "closed" if row.state == "closed" else "removed"
-            return f"An earlier pull request was {fate}, which is a lasting no."
-        # An owner who merged a repair and then undid it has decided.
+        if row.refused or row.state == "gone":
+            return f"An earlier pull request was {_fate(row)}, which is a lasting no."
+        # An owner who undid a repair has decided, and so has an operator who took one back.
         if not row.rules or set(row.rules) & set(rules):
-            return f"Pull request #{row.number} already made this repair, and was merged."
+            return f"Pull request #{row.number} already made this repair, and was {_fate(row)}."
     return None
+
+
+def owner_objection(rows: Collection[PullRequest]) -> str | None:
+    """Say why an owner with these pull requests gets no more, in any repo."""
+    for row in rows:
+        if row.opted_out:
+            return f"Its owner opted out, in {row.url}."
+    for row in rows:
+        if row.refused:
+            return f"{row.url} was {_fate(row)}, which is a lasting no for all of its owner's repos."
+    return None
+
+
+def _fate(row: PullRequest) -> str:
+    if row.state == "gone":
+        return "removed"
+    return f"closed by {row.closed_by}" if row.closed_by else row.state

@@ -1,84 +1,58 @@
-"""The words of a pull request, and what a later run reads back from them."""
+"""The words of a pull request."""
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 import jinja2
 
 from tokscan._fix.caveats import output_names
 from tokscan._fix.display import what_was_verified
-from tokscan._fix.records import RepoFix, VersionChange
+from tokscan._fix.records import Fix, RepoFix
+from tokscan._fix.scope import is_javascript_rule
 from tokscan._model.layout import beside, kind_of, name_of
-from tokscan._quantities import counted
+from tokscan._model.unit import TOKENIZER_CONFIG
+from tokscan._propose import marks
+from tokscan._propose.table import release_names, table_rows
+from tokscan._propose.topics import error_topics, fault_topics
 from tokscan._render.escaping import markdown_text
 from tokscan._rules.catalogue import RULES
 
-# Runs that have no ledger know a pull request by these, so they can never change.
-_TITLE_MARK = "(tokscan)"
-_MARKER = re.compile(
-    r"<!-- tokscan base=([0-9a-f]{40}|[0-9a-f]{64}) rules=([\w,.-]*) paths=([\w,./%~-]*) -->"
-)
-_DUPLICATE_MARK = "<!-- tokscan duplicate -->"
-_OPT_OUT = re.compile(r"\bopt(?:ing|ed)?[\s_-]*(?:(?:me|us)\s+)?out\b|\bunsubscribe\b", re.IGNORECASE)
-_QUOTED = re.compile(r"^\s*>.*", re.MULTILINE)
 _UNSAFE_IN_CODE = re.compile(r"[^A-Za-z0-9 ./_+=,()-]")
-_DESCRIBED = 2
+_NAMED_PATHS = 4
 _RULES_IN_TITLE = 3
 _VERSIONS_IN_TITLE = 2
-_WORDS = {
-    "works": "works",
-    "fails": "fails",
-    "untested": "not tested",
-    "differs": "loads, with other output on some text",
-    "ignores": "loads, but ignores a newer feature",
-}
-
-
-class Marker(NamedTuple):
-    revision: str
-    rules: tuple[str, ...]
-    paths: tuple[str, ...]
 
 
 def title(fix: RepoFix) -> str:
-    names = " and ".join(sorted({name_of(file.path) for file in fix.files}))
+    names = sorted({name_of(file.path) for file in fix.files})
     gained = []
     for tokenizer in fix.fixes:
         gained += [column for column in tokenizer.matrix if column.gained]
     if not gained:
         rules = ", ".join(fix.rules[:_RULES_IN_TITLE])
-        return f"Repair {names}: {rules} {_TITLE_MARK}"
+        return f"Repair {_joined(names)}: {rules} {marks.TITLE_MARK}"
     library = gained[0].library
-    versions = [column.version for column in gained if column.library == library]
-    return f"Fix {names} so that it works on {library} {_briefly(versions)} {_TITLE_MARK}"
-
-
-def _briefly(versions: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(versions))
-    if len(distinct) <= _VERSIONS_IN_TITLE:
-        return " and ".join(distinct)
-    return f"{distinct[-1]} and {len(distinct) - 1} other releases"
+    versions = _briefly(column.version for column in gained if column.library == library)
+    works = "it works" if len(names) == 1 else "they work"
+    return f"Fix {_joined(names)} so that {works} on {library} {versions} {marks.TITLE_MARK}"
 
 
 def description(fix: RepoFix, account: str, number: int | str) -> str:
-    paths = ",".join(quote(file.path) for file in fix.files)
-    undescribed = len(fix.fixes) - _DESCRIBED
-    more = counted(undescribed, "more tokenizer") if undescribed > 0 else ""
     return _template().render(
-        account=account,
+        first_line=marks.first_line(account),
         name=fix.repo.name,
-        number=number,
-        fixes=fix.fixes[:_DESCRIBED],
-        several=len(fix.fixes) > 1,
-        more=more,
-        subfolder=beside(fix.fixes[0].path, "").rstrip("/"),
-        marker=f"<!-- tokscan base={fix.repo.revision} rules={','.join(fix.rules)} paths={paths} -->",
+        is_restricted=fix.repo.private or fix.repo.gated,
+        revision=f"refs/pr/{number}",
+        tokenizers=[tokenizer.path for tokenizer in fix.fixes],
+        errors=error_topics(fix.fixes),
+        faults=fault_topics(fix.fixes),
+        evidence=what_was_verified(*fix.fixes),
+        rows=table_rows(fix.fixes),
+        for_python=_first_to_try(fix.fixes, in_javascript=False),
+        for_javascript=_first_to_try(fix.fixes, in_javascript=True),
+        last_line=marks.last_line(fix.repo.revision, fix.rules, [file.path for file in fix.files]),
     )
 
 
@@ -86,32 +60,19 @@ def correction(number: int) -> str:
     return f'To try this, use `revision="refs/pr/{number}"`. The number above was a wrong guess.'
 
 
-def duplicate_notice(twin: int) -> str:
-    return f"Closing this as a duplicate of #{twin}, which another run opened first.\n\n{_DUPLICATE_MARK}"
+def _briefly(versions: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(versions))
+    if len(distinct) <= _VERSIONS_IN_TITLE:
+        return _joined(distinct)
+    return f"{distinct[-1]} and {len(distinct) - 1} other releases"
 
 
-def is_duplicate_notice(comment: str) -> bool:
-    return _DUPLICATE_MARK in comment
-
-
-def has_our_title(text: str) -> bool:
-    return _TITLE_MARK in text.lower()
-
-
-def read_marker(text: str) -> Marker | None:
-    """Anyone can write one, so it is held to what tokscan itself would write."""
-    found = _MARKER.findall(text)
-    if not found:
-        return None
-    revision, rules, quoted_paths = found[-1]
-    paths = [unquote(path) for path in quoted_paths.split(",")]
-    known_paths = tuple(path for path in paths if kind_of(path))
-    return Marker(revision, tuple(rules.split(",")), known_paths)
-
-
-def asks_to_opt_out(comment: str) -> bool:
-    """Lenient about the wording, but a quote of the description is not a request."""
-    return bool(_OPT_OUT.search(_QUOTED.sub("", comment)))
+def _first_to_try(fixes: Sequence[Fix], *, in_javascript: bool) -> Fix | None:
+    """A snippet shows something only in the language in which the fault showed."""
+    for fix in fixes:
+        if any(is_javascript_rule(repair.rule) == in_javascript for repair in fix.repairs):
+            return fix
+    return None
 
 
 @cache
@@ -119,44 +80,53 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {
         "text": markdown_text,
-        "code": _python_string,
-        "versions": _versions,
-        "grouped": _grouped,
+        "python": _python_string,
+        "javascript": _javascript_string,
+        "releases": release_names,
         "outputs": output_names,
-        "evidence": what_was_verified,
+        "named": _named,
+        "folder": _folder,
+        "config": _config,
     }
     environment.tests["tokenizer"] = _is_tokenizer
     source = Path(__file__).with_name("pull_request.md.jinja").read_text(encoding="utf-8")
-    return environment.from_string(source, globals={"rules": RULES, "words": _WORDS})
+    return environment.from_string(source, globals={"rules": RULES})
 
 
 def _is_tokenizer(path: str) -> bool:
     return kind_of(path) == "tokenizer"
 
 
+def _folder(path: str) -> str:
+    return beside(path, "").rstrip("/")
+
+
+def _config(fix: Fix) -> str | None:
+    path = beside(fix.path, TOKENIZER_CONFIG)
+    return path if path in fix.inputs else None
+
+
+def _named(paths: Sequence[str]) -> str:
+    if len(paths) > _NAMED_PATHS:
+        shown = paths[: _NAMED_PATHS - 1]
+        paths = [*shown, f"{len(paths) - len(shown):,} more"]
+    return markdown_text(_joined(paths))
+
+
+def _joined(words: Sequence[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def _python_string(text: str) -> str:
+    return _string_literal(text, r"\U{:08x}")
+
+
+def _javascript_string(text: str) -> str:
+    return _string_literal(text, r"\u{{{:x}}}")
+
+
+def _string_literal(text: str, escape: str) -> str:
     """Whatever could end the code block, or mention someone, is spelled as an escape."""
-    escaped = _UNSAFE_IN_CODE.sub(_python_escape, text)
+    escaped = _UNSAFE_IN_CODE.sub(lambda match: escape.format(ord(match[0])), text)
     return f'"{escaped}"'
-
-
-def _python_escape(match: re.Match[str]) -> str:
-    return f"\\U{ord(match[0]):08x}"
-
-
-def _grouped(matrix: Sequence[VersionChange]) -> list[list[VersionChange]]:
-    return [list(group) for _, group in groupby(matrix, attrgetter("library", "before", "after"))]
-
-
-def _versions(columns: Sequence[VersionChange]) -> str:
-    parts = []
-    for library, group in groupby(columns, attrgetter("library")):
-        versions = ", ".join(_version_name(column) for column in group)
-        parts.append(f"{library} {versions}")
-    return markdown_text(" and ".join(parts))
-
-
-def _version_name(column: VersionChange) -> str:
-    if column.variant == "slow":
-        return f"{column.version} (slow)"
-    return column.version

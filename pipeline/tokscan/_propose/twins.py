@@ -6,16 +6,13 @@ The Hub cannot open one only if there is none. Every run keeps the lowest number
 import logging
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from tokscan._fix.records import Delivery
 from tokscan._hub import HubClient, Unavailable
 from tokscan._hub.discussions import read_discussion
 from tokscan._hub.writes import WriteError, close_pull_request
-from tokscan._propose import message
+from tokscan._propose import marks
 from tokscan._propose.ledger import Ledger, repo_objection
 from tokscan._store.ledger import PullRequest
-from tokscan._store.rows import now
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +65,8 @@ class Twins:
         return read_discussion(self.client, row.repo_id, _number_of(row)).was_reopened
 
     def _close(self, ours: PullRequest, twin: int) -> None:
-        close_pull_request(self.client.access, ours.repo_id, _number_of(ours), message.duplicate_notice(twin))
-        self.ledger.record(replace(ours, state="duplicate", stale=False, checked_at=now()))
+        close_pull_request(self.client.access, ours.repo_id, _number_of(ours), marks.duplicate_notice(twin))
+        self.ledger.closed(ours, "duplicate")
 
 
 def _older_twin(ours: PullRequest, rows: list[PullRequest]) -> int | None:

@@ -30,3 +30,7 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     rules: tuple[str, ...] = ()
     opened_at: datetime
     checked_at: datetime
+    closed_by: str | None = None
+    """The account that closed it. None if it is not closed, or the Hub has not said."""
+    refused: bool = False
+    """Whether it was closed or removed, and is not known to have been by its own author."""

@@ -1,0 +1,56 @@
+"""Gathers what the tokenizers of one pull request have in common, so that each thing is said once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tokscan._fix.records import Applied, Fix, VersionChange
+
+_POSITION = re.compile(r" at line \d+ column \d+")
+
+
+@dataclass
+class ErrorTopic:
+    columns: list[VersionChange]
+    """The releases that the repairs bring to work. The last one's error is quoted."""
+    paths: list[str] = field(default_factory=list)
+
+
+@dataclass
+class FaultTopic:
+    rule: str
+    paths: list[str] = field(default_factory=list)
+    problems: dict[str, list[str]] = field(default_factory=dict)
+    """Each wording, and the tokenizers that it is true of."""
+    changes: dict[Applied, list[str]] = field(default_factory=dict)
+    """A repair for each way that was taken, and the tokenizers that took it."""
+
+    def add(self, path: str, repair: Applied) -> None:
+        self.paths.append(path)
+        self.problems.setdefault(repair.problem, []).append(path)
+        alike = next((each for each in self.changes if _way(each) == _way(repair)), repair)
+        self.changes.setdefault(alike, []).append(path)
+
+
+def error_topics(fixes: Sequence[Fix]) -> list[ErrorTopic]:
+    """An error is the same one wherever in the file it strikes."""
+    topics: dict[object, ErrorTopic] = {}
+    for fix in fixes:
+        gained = [column for column in fix.matrix if column.gained]
+        if gained:
+            releases = tuple((column.library, column.version, column.variant) for column in gained)
+            words = _POSITION.sub("", gained[-1].error or "")
+            topics.setdefault((releases, words), ErrorTopic(gained)).paths.append(fix.path)
+    return list(topics.values())
+
+
+def fault_topics(fixes: Sequence[Fix]) -> list[FaultTopic]:
+    topics: dict[str, FaultTopic] = {}
+    for fix in fixes:
+        for repair in fix.repairs:
+            topics.setdefault(repair.rule, FaultTopic(repair.rule)).add(fix.path, repair)
+    return list(topics.values())
+
+
+def _way(repair: Applied) -> object:
+    return repair.summary, repair.kind, repair.changes, repair.needs
