@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 from examining import examine_files
 from ggufs import chatting, header, key, llama
+from samples import report_case
 from tokscan import connect, report
 from tokscan._cli import cli
 from tokscan._errors import IncompleteError, TokscanError
@@ -247,3 +248,10 @@ def test_a_store_names_its_builds_without_the_programs(run, build, hub, scan, bo
         assert connection.execute("FROM findings WHERE message LIKE '%<|gatedword|>%'").fetchall()
     folder = Path(report(tmp_path / "store", tmp_path / "public", public=True)).parent
     assert not [path for path in folder.rglob("*.*") if b"|gatedword|" in path.read_bytes()]
+
+
+def test_a_build_is_compared_with_transformers_on_the_same_header(prober, runtime, releases):
+    examination = examine_files(report_case("sound-gguf"), prober, [releases[-1], runtime(COUNT_BYTES)])
+
+    rows = {(row.other_library, row.library, row.cause) for row in examination.divergences if row.everyday}
+    assert rows == {("transformers", "llama.cpp", "gguf-readers-disagree")}

@@ -131,6 +131,10 @@ def test_the_config_decides_what_tokenizers_js_does(examined):
     ]
     assert (finding.rule, finding.pointer) == ("js-config-changes-text", "/remove_space")
 
+    cased = planted(PIECES, {"/normalizer": None, "/model/vocab/Hello": 60})
+    lowered = examined(cased, {"do_lowercase_and_remove_accent": True})
+    assert [each[0] for each in found(lowered)] == ["js-config-changes-text"]
+
     (finding,) = examined(data, b'{"a": ').findings
     assert (finding.rule, finding.file) == ("js-config-unreadable", "tokenizer_config.json")
 
@@ -170,6 +174,20 @@ def test_a_word_class_differs_between_two_releases(examined):
         ("tokenizers 0.23.3", "tokenizers.js 0.1.3", "js-pattern-class"),
         ("tokenizers.js 0.1.3", "tokenizers.js 0.2.0", "js-pattern-class"),
     }
+
+
+def test_a_cause_that_two_releases_share_is_not_why_they_differ(examined):
+    data = planted(WORDS, {"/pre_tokenizer": split_on("Regex", r"\w+")})
+    rows = examined(data, releases=("0.1.3", "0.2.0")).divergences
+
+    assert {row.cause for row in rows if row.library == row.other_library and row.everyday} == {
+        "js-pattern-class"
+    }
+
+
+def test_half_a_character_is_traced_to_the_step_that_cut_it(examined):
+    causes = [each[0] for each in found(examined(case("pre-fixed-length"))) if each[1] != "note"]
+    assert causes == ["js-output-differs.pre-tokenizer.fixedlength"]
 
 
 def test_a_failure_that_no_rule_knows_still_gets_a_finding(examined):

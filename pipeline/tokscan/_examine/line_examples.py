@@ -20,7 +20,7 @@ from tokscan._readers.probing import require_conclusive
 from tokscan._runtimes.prober import Prober
 
 
-class _Encoded(msgspec.Struct):
+class _WholeOutput(msgspec.Struct):
     ids: list[object]
     decoded: str | None
 
@@ -45,17 +45,17 @@ def line_examples(
     return examples
 
 
-def _encode(parsed: ParsedUnit, lines: Lines, runtime: Runtime, prober: Prober) -> list[_Encoded | None]:
+def _encode(parsed: ParsedUnit, lines: Lines, runtime: Runtime, prober: Prober) -> list[_WholeOutput | None]:
     files = files_for(reader_named(runtime.library), parsed) or {}
     (outcome,) = prober.probe([runtime], files, {**lines.request, "whole": True})
     require_conclusive(outcome, prober.limits, sum(map(len, files.values())), "Encoding the examples")
     if outcome.status != "ok":
         return [None] * len(lines.texts)
-    return msgspec.json.decode(outcome.answer, type=list[_Encoded | None])
+    return msgspec.json.decode(outcome.answer, type=list[_WholeOutput | None])
 
 
 def _as_divergence(
-    text: str, old: _Encoded | None, new: _Encoded | None, before: Runtime, after: Runtime
+    text: str, old: _WholeOutput | None, new: _WholeOutput | None, before: Runtime, after: Runtime
 ) -> Divergence:
     """In that form its ids can be looked up like those of any other."""
     tokens, other_tokens = windows_of(
@@ -77,6 +77,6 @@ def _as_divergence(
     )
 
 
-def _encoding(runtime: Runtime, encoded: _Encoded | None) -> Encoding:
+def _encoding(runtime: Runtime, encoded: _WholeOutput | None) -> Encoding:
     named = Encoding(library=runtime.library, version=runtime.version)
     return replace(named, count=len(encoded.ids), decoded=encoded.decoded) if encoded else named

@@ -10,7 +10,7 @@ from tokscan._model.outputs import Difference
 from tokscan._model.records import Divergence, OutputKind, Result
 
 
-class Place(Struct, frozen=True, omit_defaults=True):
+class Spot(Struct, frozen=True, omit_defaults=True):
     pointer: str
     """Empty if no component could be blamed."""
     file: str | None = None
@@ -23,7 +23,7 @@ class TracedText(Struct, frozen=True):
     probe: int
     """Its position among the probes."""
     kind: OutputKind
-    place: Place
+    place: Spot
 
 
 class Trace(Struct, frozen=True):
@@ -52,7 +52,7 @@ class Parting(NamedTuple):
     result: Result
     yardstick: Result
     """What the Rust library did with the same file, without truncation and padding."""
-    place: Place
+    place: Spot
     difference: Difference
     """`before` is the Rust library's output."""
     divergences: tuple[Divergence, ...]

@@ -10,7 +10,13 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from tokscan._examine.comparing import kept_comparisons
-from tokscan._examine.configured.partings import compare_every_text, partings_of, ranked, traced
+from tokscan._examine.configured.partings import (
+    compare_every_text,
+    partings_of,
+    ranked,
+    traced,
+    without_shared_causes,
+)
 from tokscan._examine.lab import Lab
 from tokscan._examine.locating import locate
 from tokscan._examine.own_text import run_corpus
@@ -40,7 +46,8 @@ def examine_configured(
     in_order = ranked(probes, file)
     own = tuple(traced(each, yardsticks, file, in_order, lab) for each in probed if not each.is_yardstick)
     comparisons = compare_every_text(own, yardsticks, in_order, file.random_outputs)
-    partings = tuple(chain(*(partings_of(result, yardsticks, in_order, comparisons) for result in own)))
+    of_each = [partings_of(result, yardsticks, in_order, comparisons) for result in own]
+    partings = without_shared_causes(list(chain(*of_each)))
     kept = kept_comparisons([result for result in (*yardsticks, *own) if result.gives_ids], earlier)
     evidence = Evidence(file, own, (*kept, *comparisons), partings=partings, yardsticks=yardsticks)
     evidence, disputes = set_aside_disputes(evidence)

@@ -1,6 +1,7 @@
 """Compares another reader with the Rust library text by text, and ties each difference to its place."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, product
 
@@ -14,7 +15,7 @@ from tokscan._model.comparison import Comparison, divergence_of
 from tokscan._model.outputs import Difference, Output, differences_on
 from tokscan._model.parting import Parting, Trace, trace_of, yardstick_of
 from tokscan._model.probe import Probe
-from tokscan._model.records import Result
+from tokscan._model.records import Divergence, Result
 from tokscan._readers import REFERENCE
 from tokscan._readers.probe_set import PROBE_SET
 
@@ -92,6 +93,22 @@ def partings_of(
                 shown = difference.probe.shown
                 about_it = tuple(row for row in rows if (row.kind, row.text) == (text.kind, shown))
                 yield Parting(result, yardstick, text.place, difference, about_it)
+
+
+def without_shared_causes(partings: Sequence[Parting]) -> tuple[Parting, ...]:
+    """Where two releases differ from each other, a place at which both part from Rust is not why."""
+    places: dict[Divergence, Counter[str]] = defaultdict(Counter)
+    for parting in partings:
+        for row in parting.divergences:
+            places[row][parting.place.pointer] += 1
+
+    def may_be_why(parting: Parting, row: Divergence) -> bool:
+        return places[row][parting.place.pointer] == min(places[row].values())
+
+    return tuple(
+        each._replace(divergences=tuple(row for row in each.divergences if may_be_why(each, row)))
+        for each in partings
+    )
 
 
 def _needs_a_search(probe: Probe, theirs: Output, ours: Output) -> bool:

@@ -23,13 +23,13 @@ _FORMS: tuple[Literal["NFC", "NFD", "NFKC", "NFKD"], ...] = ("NFC", "NFD", "NFKC
 _TEXT_OPTIONS = ("content", "prepend", "replacement", "str_rep")
 
 
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     text: str
     is_added: bool = False
     """Whether it was found as an added token, and so never reached the model."""
 
 
-Pieces = tuple[Piece, ...]
+Pieces = tuple[TextPiece, ...]
 
 
 def bare_file(model: object, added_tokens: object = ()) -> dict[str, Any]:
@@ -73,13 +73,13 @@ class SeeThroughModel:
         begun = ""
         for number in ids:
             if number is not None and number in self._added and not begun:
-                pieces.append(Piece(self._added[number]["content"], is_added=True))
+                pieces.append(TextPiece(self._added[number]["content"], is_added=True))
                 continue
             if not number or number >= len(self._tokens):
                 return None
             begun += self._tokens[number]
             if self._tokens[number].endswith(_END):
-                pieces.append(Piece(begun.removesuffix(_END)))
+                pieces.append(TextPiece(begun.removesuffix(_END)))
                 begun = ""
         # 1.0.0 does not mark the ends of byte-level pieces.
         return None if begun else tuple(pieces)

@@ -1,18 +1,18 @@
 """Finds the component at which a reader's output parts from the Rust library's, by swapping the others."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import msgspec
 
-from tokscan._examine.configured.pieces import STEP_SLOTS, Piece, Pieces, SeeThroughModel, bare_file
+from tokscan._examine.configured.pieces import STEP_SLOTS, Pieces, SeeThroughModel, TextPiece, bare_file
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.spans import join
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.outputs import Difference
-from tokscan._model.parting import Place, TracedText
+from tokscan._model.parting import Spot, TracedText
 from tokscan._model.runtime import Runtime
 from tokscan._model.unit import TOKENIZER_CONFIG
 from tokscan._readers.probing import require_conclusive
@@ -23,13 +23,13 @@ IdsByText = dict[str, list[int | None] | None]
 _MAX_STEPS = 32
 _MAX_CONFIG_KEYS = 48
 _MAX_PIECE = 200
-_ADDED_TOKENS = Place("/added_tokens")
+_ADDED_TOKENS = Spot("/added_tokens")
 
 
 class _Split(NamedTuple):
     """What each side made of one text, with the components up to this place."""
 
-    place: Place
+    place: Spot
     rust: Pieces
     own: Pieces
 
@@ -61,14 +61,14 @@ class Tracer:
                 for place in before_the_end or [_last_place(difference, index in plain)]:
                     yield TracedText(index, difference.kind, place)
 
-    def _places(self, texts: list[str], everyday: set[str]) -> dict[str, list[Place]]:
-        places: dict[str, list[Place]] = {text: [] for text in texts}
+    def _places(self, texts: list[str], everyday: set[str]) -> dict[str, list[Spot]]:
+        places: dict[str, list[Spot]] = {text: [] for text in texts}
         walks = self._walk(texts) if texts else {}
         # Loading the real model is slow, and many sound files part at a step on some odd character.
         doubtful = {
             text: walk[-1] for text, walk in walks.items() if text in everyday or not walk[-1].differs
         }
-        rust, own = self._encode_pieces(list(doubtful.values()))
+        rust, own = self._encode_pieces(list(doubtful.values()), self._config_without(walks.values()))
         for text, walk in walks.items():
             last = walk[-1]
             step = _where_it_began(walk)
@@ -86,7 +86,7 @@ class Tracer:
         steps = [step for slot in STEP_SLOTS for step in tokenizer.find(slot)][:_MAX_STEPS]
         added = [token for token in tokenizer.added_tokens if _may_match(token.content, texts)]
         model = SeeThroughModel(texts, steps, added)
-        stages = {Place(step.pointer): model.file_with(steps[: i + 1]) for i, step in enumerate(steps)}
+        stages = {Spot(step.pointer): model.file_with(steps[: i + 1]) for i, step in enumerate(steps)}
         whole = stages[_ADDED_TOKENS] = model.file_with(steps, added_tokens=True)
         answers = {place: self._ask_both(data, texts) for place, data in stages.items()}
         rust, unconfigured = answers[_ADDED_TOKENS]
@@ -94,15 +94,17 @@ class Tracer:
             answers[place] = rust, configured
         walks = {}
         for text in texts:
-            pieces = {place: [model.pieces(side[text]) for side in both] for place, both in answers.items()}
+            theirs = {place: model.pieces(rust[text]) for place, (rust, _) in answers.items()}
+            # A character that only the other reader has come up with is a difference too.
+            ours = {place: model.pieces(own[text]) or () for place, (_, own) in answers.items()}
             walk = [
-                _Split(place, a, b) for place, (a, b) in pieces.items() if a is not None and b is not None
+                _Split(place, pieces, ours[place]) for place, pieces in theirs.items() if pieces is not None
             ]
             if len(walk) == len(answers):
                 walks[text] = walk
         return walks
 
-    def _with_the_config(self, data: bytes, before: IdsByText) -> Iterator[tuple[Place, IdsByText]]:
+    def _with_the_config(self, data: bytes, before: IdsByText) -> Iterator[tuple[Spot, IdsByText]]:
         """Add its keys one by one, and yield those that change anything."""
         texts = list(before)
         if not self.file.beside or self._ask(self.own, data, texts, self.file.beside) == before:
@@ -112,10 +114,18 @@ class Tracer:
             config[key] = value
             after = self._ask(self.own, data, texts, {TOKENIZER_CONFIG: msgspec.json.encode(config)})
             if after != before:
-                yield Place(join(key), TOKENIZER_CONFIG), after
+                yield Spot(join(key), TOKENIZER_CONFIG), after
             before = after
 
-    def _encode_pieces(self, splits: Sequence[_Split]) -> tuple[IdsByText, IdsByText]:
+    def _config_without(self, walks: Iterable[Sequence[_Split]]) -> Mapping[str, bytes]:
+        """Leave out the keys that change the text, which would pass for the model's doing."""
+        changing = {split.place.pointer for split in chain(*walks) if split.place.file}
+        kept = {key: value for key, value in self.file.config.root.items() if join(key) not in changing}
+        return {TOKENIZER_CONFIG: msgspec.json.encode(kept)} if changing else self.file.beside
+
+    def _encode_pieces(
+        self, splits: Sequence[_Split], beside: Mapping[str, bytes]
+    ) -> tuple[IdsByText, IdsByText]:
         """Give each piece, whichever side made it, to the real model of both."""
         texts = dict.fromkeys(piece.text for split in splits for piece in (*split.rust, *split.own))
         if not texts:
@@ -124,9 +134,9 @@ class Tracer:
         # The walk has shown where added tokens are found. Here only their ids matter.
         added = [{**token.fields, "single_word": False} for token in tokenizer.added_tokens]
         data = msgspec.json.encode(bare_file(tokenizer.root.get("model"), added))
-        return self._ask_both(data, list(texts), self.file.beside)
+        return self._ask_both(data, list(texts), beside)
 
-    def _in_context(self, pieces: Pieces, ids: IdsByText) -> Iterator[Place]:
+    def _in_context(self, pieces: Pieces, ids: IdsByText) -> Iterator[Spot]:
         """Yield what a model cannot show when it is given one piece at a time."""
         tokenizer = self.file.tokenizer
         if any(piece.text in tokenizer.added_ids and not piece.is_added for piece in pieces):
@@ -136,11 +146,11 @@ class Tracer:
         encoded = [ids.get(piece.text) or [-1] for piece in pieces]
         two_unknown_meet = any(left[-1] == right[0] == unknown for left, right in pairwise(encoded))
         if two_unknown_meet and (model.type == "Unigram" or model.get("fuse_unk")):
-            yield Place("/model")
+            yield Spot("/model")
 
-    def _reader_of(self, piece: Piece) -> Place:
+    def _reader_of(self, piece: TextPiece) -> Spot:
         pointers = {token.content: token.pointer for token in self.file.tokenizer.added_tokens}
-        return Place(pointers[piece.text] if piece.is_added else "/model", piece=piece.text[:_MAX_PIECE])
+        return Spot(pointers[piece.text] if piece.is_added else "/model", piece=piece.text[:_MAX_PIECE])
 
     def _ask_both(
         self, data: bytes, texts: list[str], beside: Mapping[str, bytes] | None = None
@@ -162,7 +172,7 @@ class Tracer:
         return dict(zip(texts, msgspec.json.decode(outcome.answer), strict=True))
 
 
-def _where_it_began(walk: Sequence[_Split]) -> Place | None:
+def _where_it_began(walk: Sequence[_Split]) -> Spot | None:
     """Return the place since which the pieces have differed.
 
     A step may cut them elsewhere and do no harm, and must not take the blame for what comes after the steps.
@@ -182,11 +192,11 @@ def _substance(pieces: Pieces) -> str:
     return "".join(f"\0{piece.text}\0" if piece.is_added else piece.text for piece in pieces)
 
 
-def _last_place(difference: Difference, was_searched: bool) -> Place:
+def _last_place(difference: Difference, was_searched: bool) -> Spot:
     if difference.kind == "decoded":
-        return Place("/decoder")
+        return Spot("/decoder")
     is_single = isinstance(difference.probe.text, str)
-    return Place("" if was_searched and is_single else "/post_processor")
+    return Spot("" if was_searched and is_single else "/post_processor")
 
 
 def _parts(difference: Difference) -> tuple[str, ...]:

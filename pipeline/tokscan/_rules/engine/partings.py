@@ -58,10 +58,10 @@ def claim_partings(evidence: Evidence[ConfiguredFile], claims: Sequence[Claim]) 
     for parting in evidence.partings:
         if any(_explains(claim, parting) for claim in claims):
             continue
-        if is_settled(parting.text):
-            by_place[parting.place.pointer, parting.place.file].append(parting)
-        else:
+        if parting.difference.probe.rare and not is_settled(parting.text):
             on_recent_characters.append(parting)
+        else:
+            by_place[parting.place.pointer, parting.place.file].append(parting)
     leftovers = []
     for partings in by_place.values():
         hit = replace(hit_for(partings, ""), cause=_cause_of(partings[0], evidence.parsed))
