@@ -206,6 +206,11 @@ def test_a_difference_gets_one_warning_at_its_key(prober, name):
     assert words in finding.message
 
 
+def test_the_cause_is_the_fault_from_which_the_others_follow(prober):
+    kinship, findings = compared(chat(tokens={"<|open|>": "<|fill|>", "<|fill|>": "<|open|>"}), CHAT, prober)
+    assert (kinship.cause, "conversion-chat-changed" in findings) == ("conversion-ids-moved", True)
+
+
 @pytest.mark.parametrize(
     ("metadata", "source", "change", "cause", "notes"),
     [

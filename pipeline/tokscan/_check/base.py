@@ -95,9 +95,8 @@ class BaseCheck:
             compared = self._against_source(pair, self._snapshot, contents)
         except (Unavailable, IncompleteError) as error:
             compared = self._unknown("unread", str(error))
-        return replace(
-            compared, lineage=replace_fields(compared.lineage, base_model=self._snapshot.repo.name)
-        )
+        lineage = replace_fields(compared.lineage, base_model=self._snapshot.repo.name)
+        return replace(compared, lineage=lineage)
 
     def _against_source(self, pair: Unit | None, source: Snapshot, contents: Mapping[str, bytes]) -> Compared:
         if pair is None or pair.base is None:

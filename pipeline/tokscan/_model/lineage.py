@@ -89,7 +89,7 @@ class BuildTrial(NamedTuple):
     """Those with other ids."""
     adds_bos: bool
     better_split: str | None = None
-    """The name of a pre-tokenizer with which all but odd texts get the source's ids."""
+    """The name of a pre-tokenizer with which the plainest kind of text that differs gets the source's ids."""
 
 
 class Contrast(NamedTuple):

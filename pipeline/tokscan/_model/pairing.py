@@ -57,7 +57,7 @@ def is_conversion(unit: Unit) -> bool:
 def own_source(gguf: Unit, paths: Sequence[str]) -> Unit | None:
     """Pair a GGUF header with the whole tokenizer that its own repo has, which may differ from the base's.
 
-    `stored.counterparts` repeats it for a whole store.
+    `stored.conversions` repeats it for a whole store.
     """
     whole: list[str] = []
     for folder in folders(paths):

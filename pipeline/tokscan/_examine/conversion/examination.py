@@ -13,10 +13,12 @@ from tokscan._examine.unfinished import unfinished_finding
 from tokscan._formats.conversion.conversion import Conversion, parse_conversion
 from tokscan._model.evidence import Evidence
 from tokscan._model.lineage import Contrast, Gap, Kinship, not_compared
-from tokscan._model.records import Examination, Finding, Interruption
+from tokscan._model.records import SEVERITIES, Examination, Finding, Interruption
 from tokscan._model.unit import Unit
 from tokscan._readers.llama_cpp import LLAMA_CPP
-from tokscan._rules.conversion.tokens import vocabulary_replaced
+from tokscan._rules.conversion.chats import chat_changed
+from tokscan._rules.conversion.ids import ids_differ
+from tokscan._rules.conversion.tokens import ids_moved, token_lost, vocabulary_replaced
 from tokscan._rules.engine.findings import apply_rules, conclude
 from tokscan._rules.pair.wording import literal
 from tokscan._rules.rule import and_more
@@ -33,7 +35,8 @@ def examine_conversion(unit: Unit, contents: Sequence[bytes], lab: Lab) -> Exami
     if not conversion.tokens.is_replaced:
         runs.make()
     evidence = Evidence(conversion, contrast=runs.contrast)
-    findings = (*conclude(evidence, apply_rules(evidence)).findings, *runs.unfinished)
+    found = conclude(evidence, apply_rules(evidence)).findings
+    findings = (*sorted(found, key=_roots_first), *runs.unfinished)
     gaps = _gaps(conversion, runs.contrast)
     kinship = kinship_by(findings, replaced=vocabulary_replaced.id) or runs.refusal
     if kinship is None:
@@ -79,6 +82,13 @@ class _Runs:
                 self.refusal = error.kinship
 
 
+def _roots_first(finding: Finding) -> tuple[int, bool, bool]:
+    """The first gives the cause. Other tokens change all else, and anything may change a chat or its ids."""
+    is_a_root = finding.rule in (ids_moved.id, token_lost.id)
+    may_follow = finding.rule in (chat_changed.id, ids_differ.id)
+    return SEVERITIES.index(finding.severity), not is_a_root, may_follow
+
+
 def _obstacle(conversion: Conversion) -> Kinship | None:
     gguf, source = conversion.gguf, conversion.source
     if gguf.error is not None:
@@ -86,9 +96,8 @@ def _obstacle(conversion: Conversion) -> Kinship | None:
     if not gguf.header.tokens:
         return Kinship("unknown", "no-tokenizer", "Its header lists no tokens.")
     if not source.entries:
-        return Kinship(
-            "unknown", "base-not-loaded", f"No tokens could be read from the source's {source.anchor}."
-        )
+        problem = f"No vocabulary could be read from the source's {source.anchor}."
+        return Kinship("unknown", "base-not-loaded", problem)
     return None
 
 

@@ -54,23 +54,25 @@ class IdTrials:
         return proofs
 
     def _better_split(self, build: Runtime, proofs: Sequence[Proof]) -> str | None:
-        """A name that mends every difference shows that the fault is the header's, not the library's."""
+        """A name that mends the differences shows that the fault is the header's, not the library's."""
         gguf = self._conversion.gguf
         stated = gguf.header.text(PRE_TOKENIZER)
         if not proofs or gguf.model != BYTE_LEVEL_BPE or stated is None:
             return None
         known = name_of_split(self._conversion.source)
-        everyday = [text for text in self._expected if self._kinds[text] != "odd"]
         for name in [known] if known else USUAL_NAMES:
-            if name != stated and self._mends(
-                build, with_text(gguf, PRE_TOKENIZER, name), proofs[0], everyday
-            ):
+            if name != stated and self._mends(build, name, proofs[0]):
                 return name
         return None
 
-    def _mends(self, build: Runtime, gguf: GgufFile, first: Proof, texts: Sequence[str]) -> bool:
+    def _mends(self, build: Runtime, name: str, first: Proof) -> bool:
+        """Most names fail on the first text, which is much quicker to try."""
+        gguf = with_text(self._conversion.gguf, PRE_TOKENIZER, name)
+        # The right name may still differ in another script, which is the library's doing.
+        kinds = ("plain", self._kinds[str(first.text)])
+        alike = [text for text in self._expected if self._kinds[text] in kinds]
         try:
-            return not any(self._differences(build, gguf, each) for each in ([str(first.text)], texts))
+            return not any(self._differences(build, gguf, each) for each in ([str(first.text)], alike))
         except UncomparableError:  # The build is older than the name.
             return False
 
@@ -85,11 +87,10 @@ class IdTrials:
 def _unshared_ids(conversion: Conversion, source: TokenizerFile) -> set[int]:
     """Those that only one side has, without fault. A text with one is cut otherwise for that reason."""
     tokens = conversion.tokens
-    excused = {*tokens.idle, *tokens.renamed, *tokens.beyond_the_end}
+    gone = (*tokens.idle, *tokens.renamed, *tokens.beyond_the_end)
+    excused = {conversion.source.ids[token] for token in gone}
     own = set(range(len(conversion.gguf.header.tokens)))
-    return own.symmetric_difference(all_ids(source).values()) | {
-        conversion.source.ids[each] for each in excused
-    }
+    return own.symmetric_difference(all_ids(source).values()) | excused
 
 
 def _in_some_release(source: TokenizerFile, texts: list[str], lab: Lab) -> tuple[str, dict[str, list[int]]]:

@@ -57,11 +57,7 @@ class ConvertedRoles:
             stated = self._gguf.declared_ids.get(role)
             own = defaults.get(role) if stated is None else stated
             faithful = self._faithful_ids(role)
-            # Another role that has no token is merely not used.
-            is_missed = (
-                own is not None or (role == "eos" and self._gguf.model != WORDPIECE) or self.adds(role)
-            )
-            if faithful and own not in faithful and is_missed:
+            if faithful and own not in faithful and (own is not None or self._needs_a_token(role)):
                 yield RoleChange(role, faithful[0], own, stated is not None)
 
     def adds(self, role: str) -> bool | None:
@@ -93,6 +89,10 @@ class ConvertedRoles:
             answers.add(bool(framing))
         return answers.pop() if len(answers) == 1 else None
 
+    def _needs_a_token(self, role: str) -> bool:
+        """Any other role that has none is merely not used."""
+        return (role == "eos" and self._gguf.model != WORDPIECE) or bool(self.adds(role))
+
     def _faithful_ids(self, role: str) -> list[int]:
         framing = self._framing.get(role, [])
         if len(framing) == 1 and self.adds(role):
@@ -114,9 +114,8 @@ class ConvertedRoles:
             ids += stated_ids(folder, name, role).ids
         if role == "unk":
             ids.append(self._models_unk)
-        return [
-            number for number in ids if number is not None and 0 <= number < len(self._gguf.header.tokens)
-        ]
+        size = len(self._gguf.header.tokens)
+        return [number for number in ids if number is not None and 0 <= number < size]
 
     @property
     def _models_unk(self) -> int | None:

@@ -47,9 +47,8 @@ class ConvertedTokens:
 
     @cached_property
     def moved(self) -> list[str]:
-        return [
-            token for token in self._displaced if self.own_id(token) not in (None, self._source.ids[token])
-        ]
+        inherited = self._source.ids
+        return [token for token in self._displaced if self.own_id(token) not in (None, inherited[token])]
 
     @cached_property
     def renamed(self) -> list[str]:
@@ -107,14 +106,10 @@ class ConvertedTokens:
     def is_replaced(self) -> bool:
         if not self._displaced:
             return False
-        source = self._source
-        inherited = {
-            self.spelling(token): n for token, n in source.entries.items() if token not in source.added
-        }
-        own = {
-            token: n for token, n in self._gguf.ids.items() if self._gguf.token_type(n) == TokenType.NORMAL
-        }
-        return is_another_vocabulary(own or self._gguf.ids, inherited)
+        entries, ids = self._source.entries, self._gguf.ids
+        inherited = {self.spelling(token): entries[token] for token in entries.keys() - self._source.added}
+        own = {token: ids[token] for token in ids if self._gguf.token_type(ids[token]) == TokenType.NORMAL}
+        return is_another_vocabulary(own or ids, inherited)
 
     @cached_property
     def _displaced(self) -> list[str]:

@@ -33,9 +33,8 @@ def special_id_changed(evidence: Evidence[Conversion]) -> Iterator[Hit]:
         here = "The header has none."
         if own is not None:
             taken = _described(conversion, own)
-            here = (
-                f"Here it is {taken}." if is_stated else f"The header has none, so llama.cpp takes {taken}."
-            )
+            lead = "Here it is" if is_stated else "The header has none, so llama.cpp takes"
+            here = f"{lead} {taken}."
         yield Hit(
             join(SPECIAL_KEYS[role]),
             f"The source's {role} token is {_described(conversion, inherited)}. {here}",
@@ -47,9 +46,9 @@ def special_id_changed(evidence: Evidence[Conversion]) -> Iterator[Hit]:
 def _ends_an_answer(evidence: Evidence[Conversion], number: int | None) -> bool:
     """Converters choose that token on purpose, where the source's configs have one that ends no turn."""
     token = None if number is None else evidence.parsed.tokens.at(number)
-    return token in evidence.parsed.source.added and evidence.contrast.chats.turn_end.lstrip().startswith(
-        str(token)
-    )
+    if token is None or token not in evidence.parsed.source.added:
+        return False
+    return evidence.contrast.chats.turn_end.lstrip().startswith(token)
 
 
 def _described(conversion: Conversion, number: int) -> str:

@@ -33,34 +33,25 @@ from tokscan._rules.rule import Hit, and_more
 )
 @on_one_vocabulary
 def merges_changed(evidence: Evidence[Conversion]) -> Iterator[Hit]:
-    conversion = evidence.parsed
-    merging = conversion.merging
+    gguf, source, merging = evidence.parsed.gguf, evidence.parsed.source, evidence.parsed.merging
     if merging.has_other_algorithm:
-        own = literal(conversion.gguf.model or "")
-        yield Hit(
-            join(TOKENIZER_MODEL), f"The source is a {conversion.source.algorithm} model, which {own} is not."
-        )
+        own = literal(gguf.model or "")
+        yield Hit(join(TOKENIZER_MODEL), f"The source is a {source.algorithm} model, which {own} is not.")
     elif merging.merge_change is not None:
         rank, *merges = merging.merge_change
         theirs, ours = ("missing" if merge is None else literal(merge) for merge in merges)
-        counts = (
-            f"They have {len(conversion.source.merges or ()):,} and {len(conversion.gguf.header.merges):,}."
-        )
+        counts = f"They have {len(source.merges or ()):,} and {len(gguf.header.merges):,}."
         yield Hit(join(MERGES), f"Merge {rank:,} is {theirs} in the source, and {ours} here. {counts}")
     elif merging.score_changes:
         first = merging.score_changes[0]
         scores = f"scores {first.source:g} in the source, and {first.own:g} here"
         yield Hit(join(SCORES), f"{literal(first.token)} {scores}{and_more(len(merging.score_changes))}.")
     elif merging.has_one_score:
-        yield Hit(
-            join(SCORES), "Every token has the same score, so the order of the source's merges is lost."
-        )
+        yield Hit(join(SCORES), "All tokens have the same score, so the order of the merges is lost.")
     elif merging.inversions:
         earlier, later = map(literal, merging.inversions[0])
-        more = and_more(len(merging.inversions))
-        yield Hit(
-            join(SCORES), f"The source merges {earlier} before {later}, and the scores here do not{more}."
-        )
+        message = f"The source merges {earlier} before {later}, and the scores here do not"
+        yield Hit(join(SCORES), f"{message}{and_more(len(merging.inversions))}.")
 
 
 @conversion_rule(
@@ -95,16 +86,15 @@ def _of_the_name(evidence: Evidence[Conversion]) -> Iterator[Hit]:
         proofs = [*trial.proofs.get("plain", ()), *trial.proofs.get("other scripts", ())]
         better = trial.better_split or right
         if proofs and better:
-            yield _misnamed(
-                f"{own}, and the source splits as {literal(better)}. {shown_by(trial, proofs[0])}", better
-            )
+            yield _misnamed(own, better, shown_by(trial, proofs[0]))
             return
         if proofs and falls_back(gguf):
             yield Hit(join(PRE_TOKENIZER), f"{own}. {shown_by(trial, proofs[0])}")
             return
     if right:
-        yield _misnamed(f"{own}, and the source splits as {literal(right)}.", right)
+        yield _misnamed(own, right)
 
 
-def _misnamed(message: str, right: str) -> Hit:
+def _misnamed(own: str, right: str, proof: str = "") -> Hit:
+    message = f"{own}, and the source splits as {literal(right)}. {proof}".rstrip()
     return Hit(join(PRE_TOKENIZER), message, remedy=set_key(PRE_TOKENIZER, f"`{right}`"))
