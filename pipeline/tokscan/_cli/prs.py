@@ -46,7 +46,7 @@ def command(
     from tokscan._propose.run import refresh_pull_requests
 
     _require_consistent(ctx, check)
-    problems = []
+    problems: list[str] = []
     undecided = 0
     if close_stale:
         problems, undecided = _close_stale(store, check)

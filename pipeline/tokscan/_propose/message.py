@@ -40,18 +40,20 @@ def title(fix: RepoFix) -> str:
 
 
 def description(fix: RepoFix, account: str, number: int | str) -> str:
+    # The tokenizer at the top of the repo is the one that its owner knows.
+    fixes = sorted(fix.fixes, key=lambda tokenizer: tokenizer.path.count("/"))
     return _template().render(
         first_line=marks.first_line(account),
         name=fix.repo.name,
         is_restricted=fix.repo.private or fix.repo.gated,
         revision=f"refs/pr/{number}",
-        tokenizers=[tokenizer.path for tokenizer in fix.fixes],
-        errors=error_topics(fix.fixes),
-        faults=fault_topics(fix.fixes),
-        evidence=what_was_verified(*fix.fixes),
-        rows=table_rows(fix.fixes),
-        for_python=_first_to_try(fix.fixes, in_javascript=False),
-        for_javascript=_first_to_try(fix.fixes, in_javascript=True),
+        tokenizers=[tokenizer.path for tokenizer in fixes],
+        errors=error_topics(fixes),
+        faults=fault_topics(fixes),
+        evidence=what_was_verified(*fixes),
+        rows=table_rows(fixes),
+        for_python=_first_to_try(fixes, in_javascript=False),
+        for_javascript=_first_to_try(fixes, in_javascript=True),
         last_line=marks.last_line(fix.repo.revision, fix.rules, [file.path for file in fix.files]),
     )
 

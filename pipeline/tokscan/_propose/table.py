@@ -1,7 +1,7 @@
 """The table of releases in a pull request. A later run reads from it where the fault showed."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -26,6 +26,12 @@ _SLOW = " (slow)"
 _LEAVES_SOME_OUT = "repaired and verified in the same way."
 
 
+class _Outcome(NamedTuple):
+    before: str
+    after: str
+    paths: tuple[str, ...]
+
+
 class TableRow(NamedTuple):
     releases: str
     before: str
@@ -41,21 +47,19 @@ class ReleaseTable(NamedTuple):
 
 def table_rows(fixes: Sequence[Fix]) -> list[TableRow]:
     """Releases that treat the same tokenizers in the same way share a row."""
-    paths_of: dict[tuple[RuntimeId, Behaviour, Behaviour], list[str]] = {}
+    columns_of: dict[RuntimeId, dict[str, VersionChange]] = {}
     for fix in fixes:
         for column in fix.matrix:
-            paths_of.setdefault((_runtime(column), column.before, column.after), []).append(fix.path)
-    runtimes_of: dict[tuple[str, Behaviour, Behaviour, tuple[str, ...]], list[RuntimeId]] = {}
-    for (runtime, before, after), paths in paths_of.items():
-        runtimes_of.setdefault((runtime.library, before, after, tuple(paths)), []).append(runtime)
-    rows = []
-    for (_, before, after, shared), runtimes in runtimes_of.items():
-        rows.append(TableRow(_listed(runtimes), _WORDS[before], _WORDS[after], shared))
-    return rows
+            columns_of.setdefault(runtime_of(column), {})[fix.path] = column
+    runtimes_of: dict[tuple[str, _Outcome], list[RuntimeId]] = {}
+    for runtime, columns in columns_of.items():
+        for outcome in _outcomes(columns):
+            runtimes_of.setdefault((runtime.library, outcome), []).append(runtime)
+    return [TableRow(_listed(runtimes), *outcome) for (_, outcome), runtimes in runtimes_of.items()]
 
 
 def release_names(columns: Iterable[VersionChange]) -> str:
-    return _listed(map(_runtime, columns))
+    return _listed(map(runtime_of, columns))
 
 
 def read_table(description: str) -> ReleaseTable:
@@ -71,8 +75,16 @@ def read_table(description: str) -> ReleaseTable:
     return ReleaseTable(list(tried), list(changed if singles_out else tried))
 
 
-def _runtime(column: VersionChange) -> RuntimeId:
+def runtime_of(column: VersionChange) -> RuntimeId:
     return RuntimeId(column.library, column.version, column.variant)
+
+
+def _outcomes(columns: Mapping[str, VersionChange]) -> list[_Outcome]:
+    """`columns` has what one release made of each path."""
+    paths_of: dict[tuple[str, str], list[str]] = {}
+    for path, column in columns.items():
+        paths_of.setdefault((_WORDS[column.before], _WORDS[column.after]), []).append(path)
+    return [_Outcome(before, after, tuple(paths)) for (before, after), paths in paths_of.items()]
 
 
 def _listed(runtimes: Iterable[RuntimeId]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tokscan._fix.records import Applied, Fix, VersionChange
+from tokscan._propose.table import runtime_of
 
 _POSITION = re.compile(r" at line \d+ column \d+")
 
@@ -12,8 +13,13 @@ _POSITION = re.compile(r" at line \d+ column \d+")
 @dataclass
 class ErrorTopic:
     columns: list[VersionChange]
-    """The releases that the repairs bring to work. The last one's error is quoted."""
+    """The releases that the repairs bring to work for all of its tokenizers. The last one is quoted."""
     paths: list[str] = field(default_factory=list)
+
+    def add(self, path: str, gained: Sequence[VersionChange]) -> None:
+        self.paths.append(path)
+        runtimes = set(map(runtime_of, gained))
+        self.columns = [column for column in self.columns if runtime_of(column) in runtimes]
 
 
 @dataclass
@@ -38,9 +44,9 @@ def error_topics(fixes: Sequence[Fix]) -> list[ErrorTopic]:
     for fix in fixes:
         gained = [column for column in fix.matrix if column.gained]
         if gained:
-            releases = tuple((column.library, column.version, column.variant) for column in gained)
-            words = _POSITION.sub("", gained[-1].error or "")
-            topics.setdefault((releases, words), ErrorTopic(gained)).paths.append(fix.path)
+            quoted = gained[-1]
+            words = _POSITION.sub("", quoted.error or "")
+            topics.setdefault((runtime_of(quoted), words), ErrorTopic(gained)).add(fix.path, gained)
     return list(topics.values())
 
 
