@@ -59,13 +59,14 @@ SELECT
     reference_versions() AS reference, reference_versions() AS tested_on,
     [version FOR version IN reference_versions() IF version NOT IN fails_on] AS works_on,
     md5(floor(pow(20000, dice(n, 'family', 1000000) / 1e6))::VARCHAR) AS vocabulary,
-    32000 AS vocabulary_size, false AS random
+    32000 AS vocabulary_size, false AS random, [] AS runtimes, [] AS corpora, [] AS trips
 FROM kinds;
 
 CREATE VIEW made.results AS
 SELECT
     n AS examination, content, 'tokenizers' AS library, version, 'default' AS variant, version AS runtime,
     version AS release, true AS published, 'probes' AS probe_set, true AS conclusive,
+    60 AS timeout, 4294967296 AS max_memory, false AS unsettled, 0 AS texts_passed,
     if(version IN fails_on, 'error', 'ok') AS status,
     if(version IN fails_on, 'load', NULL) AS stage,
     if(version IN fails_on, 'data did not match any variant of untagged enum at line ' || n, NULL) AS error,

@@ -41,7 +41,7 @@ def write_lists(connection: Connection, folder: Path) -> dict[str, DataList]:
     for name in _QUERIES:
         add(name, stock_query(name).question, keep_query(connection, name))
     rare = keep_query(connection, "divergences", {"rare": True})
-    add("rare-divergences", "Where does output differ only through newer Unicode tables?", rare)
+    add("rare-divergences", "Where does output differ only on rare input?", rare)
     return lists
 
 

@@ -10,7 +10,7 @@ from tokscan._report.data import statement
 from tokscan._rules.engine.causes import describe_cause
 from tokscan._store.reader import Connection, Row, TableName, fetch
 
-_ORIGINS = 12
+ORIGINS = 50
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_lineage(connection: Connection, tables: Mapping[str, TableName]) -> Sho
             causes.append(row | {"words": describe_cause(row["cause"]), "reproduction": _reproduction(row)})
     if not counts:
         return None
-    arguments = {"inherited": tables["inherited"], "count": _ORIGINS}
+    arguments = {"inherited": tables["inherited"], "count": ORIGINS}
     origins = fetch(connection, statement("fault_origins"), arguments)
     return ShownLineage(counts, causes, [row | {"words": describe_cause(row["cause"])} for row in origins])
 

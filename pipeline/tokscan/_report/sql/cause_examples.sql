@@ -7,7 +7,8 @@ WITH ranked AS NOT MATERIALIZED (
     SELECT rank, list(DISTINCT message ORDER BY message) FILTER (message IS NOT NULL)[:3] AS messages
     FROM examples
     JOIN (SELECT repo_id, path, content FROM subjects) USING (repo_id, path)
-    JOIN content_findings USING (content, cause, library)
+    -- One finding can be the cause for several readers, so its own `library` is not matched.
+    JOIN content_findings USING (content, cause)
     GROUP BY rank
 )
 SELECT examples.*, coalesce(messages, []) AS messages

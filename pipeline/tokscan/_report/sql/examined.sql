@@ -7,4 +7,5 @@ SELECT
     EXISTS (FROM kinds WHERE kind = 'transformers') AS transformers,
     EXISTS (FROM kinds WHERE kind = 'gguf') AS gguf,
     EXISTS (FROM kinds WHERE kind = 'configured') AS "tokenizers.js",
+    'llama.cpp' IN (SELECT library FROM content_outcomes SEMI JOIN repo_groups USING (content)) AS "llama.cpp",
     EXISTS (FROM content_round_trips SEMI JOIN repo_groups USING (content)) AS "round-trip"

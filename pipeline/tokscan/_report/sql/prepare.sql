@@ -9,6 +9,8 @@ CREATE TABLE report.subjects AS SELECT repo_id, path, downloads, content, source
 CREATE OR REPLACE VIEW subjects AS FROM report.subjects;
 CREATE TABLE report.repo_groups AS FROM repo_groups;
 CREATE OR REPLACE VIEW repo_groups AS FROM report.repo_groups;
+CREATE TABLE report.pairs AS FROM stored.pairs;
+CREATE OR REPLACE VIEW stored.pairs AS FROM report.pairs;
 CREATE TABLE report.lineage AS FROM lineage;
 CREATE OR REPLACE VIEW lineage AS FROM report.lineage;
 CREATE TABLE report.content_problems AS FROM content_problems;

@@ -8,8 +8,9 @@ SELECT
     (SELECT coalesce(sum(repos), 0)::BIGINT FROM groups) AS tokenizer_repos,
     (SELECT coalesce(sum(downloads), 0)::BIGINT FROM groups) AS downloads,
     (SELECT count(DISTINCT content) FROM repo_groups WHERE kind = 'file') AS files,
-    (SELECT count(DISTINCT repo_id) FROM query_table($untested)) AS untested,
+    (SELECT coalesce(sum(repos), 0)::BIGINT FROM query_table($verdicts) WHERE verdict = 'untested') AS untested,
     (SELECT count(DISTINCT repo_id) FROM query_table($rare_divergences)) AS rare,
+    EXISTS (FROM repo_groups WHERE kind <> 'file') AS attachments,
     (SELECT scanned_at FROM last_run) AS scanned_at,
     (SELECT run_status FROM last_run) AS run_status,
     reference_versions() AS reference

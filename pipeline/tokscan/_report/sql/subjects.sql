@@ -1,0 +1,1 @@
+SELECT DISTINCT subject, content, kind, status FROM query_table($holdings)
