@@ -41,7 +41,7 @@ def store(shared_ray, tmp_path_factory):
 
 def broken(store, since=None):
     rows = find_changes(store, since).rows().read_all().to_pylist()
-    return [(row["repo_id"], row["reason"], row["versions"][-1]) for row in rows]
+    return [(row["repo_id"], row["reason"], row["versions"][-1]) for row in rows if row["change"] == "broken"]
 
 
 def test_a_release_a_changed_file_and_a_new_repo_are_told_apart(store):
@@ -80,7 +80,8 @@ def test_the_exit_code_follows_the_threshold(store, tokscan):
         and "| A new release | 1 | 1 | 100 |" in markdown
     )
     rows = tokscan(*arguments, 9103, "--format", "json").json
-    assert len(rows) == 3 and all(row["cause"] for row in rows)
+    assert [row["alert"] for row in rows] == ["broken", "broken", "broken", "deleted"]
+    assert all(row["cause"] for row in rows)
     assert "org/refused  fails on 1.0.0" in find_changes(store, "1").as_text()
 
 

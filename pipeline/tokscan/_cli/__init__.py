@@ -24,6 +24,7 @@ COMMANDS = (
     "status",
     "changes",
     "diff",
+    "pin",
     "report",
     "sql",
     "query",

@@ -1,7 +1,8 @@
-"""What is newly broken since an earlier run."""
+"""What has broken, vanished or silently changed since an earlier run."""
 
 import os
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -22,6 +23,16 @@ REASONS = {
     "new_repo": "A new repo",
     "retested": "The same file, tested again",
 }
+OTHER_ALERTS = {
+    "deleted": "Deleted",
+    "replaced": "Replaced, with other ids",
+    "changed": "Other output in a new release",
+    "uncompared": "Changed, and not compared",
+}
+ALERTS = ("broken", *OTHER_ALERTS)
+_SECTIONS = REASONS | OTHER_ALERTS
+_WORDS = {"titles": _SECTIONS, "reasons": REASONS, "others": OTHER_ALERTS}
+_PREDICATES = {"broken": "newly broken", "changed": "changed by a release", "uncompared": "not compared"}
 
 
 @dataclass(frozen=True)
@@ -29,9 +40,10 @@ class Changes:
     since: Row | None
     """None if there is no earlier run, which makes every repo new."""
     last: Row
-    broken: Count
+    unended: int | None
+    """The id of a later run that is under way, or was killed."""
     totals: dict[str, Count]
-    """For each reason."""
+    """For each reason of the newly broken, and each other alert."""
     groups: list[Group]
     fixed: int
     untested: int
@@ -40,22 +52,49 @@ class Changes:
     _changed: TableName = field(repr=False)
 
     def rows(self) -> pa.RecordBatchReader:
-        return self._connection.sql(f"FROM {self._changed} WHERE change = 'broken'").to_arrow_reader()
+        return self._connection.sql(f"FROM {self._changed} WHERE alert IS NOT NULL").to_arrow_reader()
 
-    def alarm(self, threshold: int | None) -> str | None:
+    def has_any(self, sections: Iterable[str]) -> bool:
+        return any(self.totals[section].paths for section in sections)
+
+    @property
+    def broken(self) -> Count:
+        return self._repos_with(["broken"])
+
+    @property
+    def other_alerts(self) -> str:
+        """Such as `2 deleted, 1 replaced`, in repos."""
+        counts = {alert: self.totals[alert].repos for alert in OTHER_ALERTS}
+        return ", ".join(f"{repos:,} {_predicate(alert)}" for alert, repos in counts.items() if repos)
+
+    def alarm(self, threshold: int | None, fail_on: Collection[str] = ("broken",)) -> str | None:
         """Say why a gate fails. Without a threshold any repo counts: private ones have no downloads."""
-        if threshold is None and self.broken.repos:
-            return f"Newly broken: {counted(self.broken.repos, 'repo')}."
-        if threshold is not None and self.broken.downloads > threshold:
-            downloads = f"{self.broken.downloads:,}"
-            return f"The newly broken repos have {downloads} downloads, more than --threshold {threshold}."
-        return None
+        found = [alert for alert in ALERTS if alert in fail_on and self._repos_with([alert]).repos]
+        if not found:
+            return None
+        guarded = self._repos_with(found)
+        what = " or ".join(map(_predicate, found))
+        if threshold is None:
+            return f"{what.capitalize()}: {counted(guarded.repos, 'repo')}."
+        if guarded.downloads <= threshold:
+            return None
+        downloads = counted(guarded.downloads, "download")
+        return f"The repos that are {what} have {downloads}, more than --threshold {threshold}."
 
     def as_text(self) -> str:
-        return as_text("changes.txt", changes=self, reasons=REASONS)
+        return as_text("changes.txt", changes=self, **_WORDS)
 
     def as_markdown(self) -> str:
-        return as_comment("changes.md", changes=self, reasons=REASONS)
+        return as_comment("changes.md", changes=self, **_WORDS)
+
+    def _repos_with(self, alerts: list[str]) -> Count:
+        arguments = {"changed": self._changed, "alerts": alerts}
+        (row,) = fetch(self._connection, statement("alerted_repos"), arguments)
+        return Count(**row)
+
+
+def _predicate(alert: str) -> str:
+    return _PREDICATES.get(alert, alert)
 
 
 def find_changes(
@@ -82,13 +121,21 @@ def find_changes(
     return Changes(
         since=baseline,
         last=runs[-1],
-        broken=totals[None],
-        totals={reason: totals.get(reason, Count()) for reason in REASONS},
+        unended=_unended_after(connection, runs[-1]["run_id"]),
+        totals={section: totals.get(section, Count()) for section in _SECTIONS},
         groups=groups,
         _connection=connection,
         _changed=changed,
         **others,
     )
+
+
+def _unended_after(connection: Connection, run_id: int) -> int | None:
+    (row,) = fetch(
+        connection, "SELECT max(run_id) AS run_id FROM runs WHERE run_id > $last", {"last": run_id}
+    )
+    unended: int | None = row["run_id"]
+    return unended
 
 
 def _runs_until(when: str, runs: list[Row]) -> list[Row]:

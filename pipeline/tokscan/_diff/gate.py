@@ -16,6 +16,16 @@ _CAUSE = re.compile(r"[a-z0-9][a-z0-9._-]*")
 _LIMIT = re.compile(r"(?P<count>\d+)|(?P<percent>\d+(\.\d+)?) ?%")
 
 
+def parse_fail_on(written: Sequence[str], choices: Sequence[str]) -> frozenset[str]:
+    names = frozenset(name.lower().replace("-", "_") for name in written)
+    if names == {"none"}:
+        return frozenset()
+    unknown = sorted(names.difference(choices))
+    if unknown:
+        raise InputError(f"--fail-on cannot be {unknown[0]}. List any of {', '.join(choices)}; or none.")
+    return names
+
+
 @dataclass(frozen=True)
 class Gate:
     fail_on: frozenset[str]
@@ -24,10 +34,7 @@ class Gate:
 
     @classmethod
     def parse(cls, fail_on: Sequence[str], max_untested: str | None) -> Self:
-        changes = frozenset(name.lower().replace("-", "_") for name in fail_on)
-        unknown = sorted(changes.difference(CHANGES))
-        if unknown and changes != {"none"}:
-            raise InputError(f"--fail-on cannot be {unknown[0]}. List any of {', '.join(CHANGES)}; or none.")
+        changes = parse_fail_on(fail_on, CHANGES)
         if max_untested is None:
             return cls(changes)
         limit = _LIMIT.fullmatch(max_untested.strip())

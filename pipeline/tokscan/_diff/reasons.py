@@ -19,6 +19,7 @@ _REASONS = {
         Cause("unreachable", "The Hub did not answer", "", _AGAIN),
         Cause("pending", "No scan has reached it yet", "", _AGAIN),
         Cause("not-scanned", "It was not scanned with both versions", "", "Scan it with both."),
+        Cause("not-run", "It was not scanned with this version", "", "Scan it with that."),
         Cause("other-probes", "The two results answer different probe texts", "", "Scan with `--refresh`."),
         Cause("offsets", "Only offsets differ", "", ""),
         Cause("superseded", "The store no longer holds the cause", "", "Run `tokscan check` on it."),

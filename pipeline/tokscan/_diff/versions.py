@@ -39,6 +39,16 @@ def find_pair(
     return baseline, candidate
 
 
+def find_one(stored: StoredVersions, store: Path, reader: Reader, text: str) -> StoredVersion:
+    named, name = split_reader(text)
+    if named not in (None, reader):
+        raise InputError(f"{redact(text)} is not a version of {reader.name}. Name one that is.")
+    found = _find(stored, reader, name)
+    if found is None:
+        raise _not_scanned(store, [(reader, name)], stored)
+    return found
+
+
 def arguments_for(versions: Sequence[NamedVersion]) -> list[str]:
     """Return the words that ask a command for these versions."""
     words = []

@@ -25,10 +25,10 @@ def print_rows(columns: Sequence[str], rows: Iterable[RowValues], output: str) -
 def print_json(value: object) -> None:
     import msgspec
 
-    print(msgspec.json.format(_json(value)))
+    print(msgspec.json.format(json_text(value)))
 
 
-def _json(value: object) -> str:
+def json_text(value: object) -> str:
     import msgspec
 
     encoder = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
@@ -40,7 +40,7 @@ def _print_json_rows(columns: Sequence[str], rows: Iterable[RowValues]) -> None:
     for row in rows:
         separator = ",\n" if opened else "[\n"
         record = dict(zip(columns, row, strict=True))
-        sys.stdout.write(separator + _json(record))
+        sys.stdout.write(separator + json_text(record))
         opened = True
     ending = "\n]" if opened else "[]"
     print(ending)
@@ -112,5 +112,5 @@ def _text(value: object) -> str:
         case list() | tuple():
             return ", ".join(map(_text, value))
         case dict():
-            return _json(value)
+            return json_text(value)
     return str(value)

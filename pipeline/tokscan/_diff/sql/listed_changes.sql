@@ -1,5 +1,6 @@
--- The newly broken of the $changed rows, in the shape that is summed up.
+-- The $changed rows that have an alert, in the shape that is summed up. The newly broken go by their reason.
 SELECT
-    * REPLACE (coalesce(cause, 'superseded') AS cause), reason AS section, sha256 AS content, false AS accepted
+    * REPLACE (coalesce(cause, 'superseded') AS cause, coalesce(content, repo_id || '/' || path) AS content),
+    if(alert = 'broken', reason, alert) AS section, false AS accepted
 FROM query_table($changed)
-WHERE change = 'broken'
+WHERE alert IS NOT NULL

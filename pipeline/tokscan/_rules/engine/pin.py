@@ -34,10 +34,10 @@ def suggest_pin(examination: Examination) -> Pin | None:
     bounds = []
     if run.start > 0:
         low = _edge(findings, tested[run.start - 1], first) or low
-        bounds.append(f">={_short(low)}")
+        bounds.append(f">={short_release(low)}")
     if run.stop < len(tested):
         edge = _edge(findings, tested[run.stop], last)
-        bound = f"<{_short(edge)}" if edge else f"<={last.release}"
+        bound = f"<{short_release(edge)}" if edge else f"<={last.release}"
         bounds.append(bound)
     accepting = releases_accepting(leads_to(low), leads_to(last.release))
     return Pin(REFERENCE.name + ",".join(bounds), accepting)
@@ -75,8 +75,15 @@ def _best(runs: list[range], tested: list[Result], findings: Sequence[Finding]) 
 
 
 def _edge(findings: Sequence[Finding], outside: Result, inside: Result) -> str | None:
-    """Return the release between two tested neighbours at which the rules know the behaviour to change."""
-    older, newer = sorted((leads_to(outside.release), leads_to(inside.release)))
+    return known_edge(findings, outside.release, inside.release, outside.cause)
+
+
+def known_edge(findings: Sequence[Finding], outside: str, inside: str, cause: str | None) -> str | None:
+    """Return the release between two tested neighbours at which the rules know the behaviour to change.
+
+    `cause` is what is wrong on the outside, where that is known.
+    """
+    older, newer = sorted((leads_to(outside), leads_to(inside)))
     edges = []
     causes = set()
     for finding in findings:
@@ -84,12 +91,12 @@ def _edge(findings: Sequence[Finding], outside: Result, inside: Result) -> str |
             if edge and older < leads_to(edge) <= newer:
                 edges.append(edge)
                 causes.add(finding.cause)
-    fails_for_another_reason = outside.cause is not None and outside.cause not in causes
-    if not edges or fails_for_another_reason:
+    has_another_reason = cause is not None and cause not in causes
+    if not edges or has_another_reason:
         return None
-    nearest = max if leads_to(inside.release) == newer else min
+    nearest = max if leads_to(inside) == newer else min
     return nearest(edges, key=leads_to)
 
 
-def _short(release: str) -> str:
+def short_release(release: str) -> str:
     return release.removesuffix(".0") if release.count(".") == 2 else release

@@ -67,11 +67,12 @@ def is_unfinished(finding: Finding) -> bool:
 
 def ignores_a_feature(result: Result, findings: Sequence[Finding]) -> bool:
     """Whether this release loads the file, and skips something that it uses."""
-    for finding in findings:
-        affects_it = finding.library == result.library and result.version in finding.versions
-        if affects_it and _effect(finding) == "ignored":
-            return True
-    return False
+    return bool(ignored_features(result, findings))
+
+
+def ignored_features(result: Result, findings: Sequence[Finding]) -> list[Finding]:
+    own = [each for each in findings if each.library == result.library and result.version in each.versions]
+    return [finding for finding in own if _effect(finding) == "ignored"]
 
 
 def _works_on(results: list[Result], findings: list[Finding]) -> tuple[str, ...]:

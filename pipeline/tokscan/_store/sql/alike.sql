@@ -2,6 +2,8 @@
 WITH traits AS (
     SELECT examination, concat(verdict, ' ', random, ' ', interruption) AS trait FROM stored.contents
     UNION ALL
+    SELECT examination, 'random ids' FROM stored.contents SEMI JOIN stored.random_ids USING (content)
+    UNION ALL
     SELECT
         examination,
         concat_ws(' ', version, runtime, status, cause, conclusive, probe_set, if(status = 'ok', NULL, texts_passed))

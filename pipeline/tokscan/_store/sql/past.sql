@@ -20,3 +20,10 @@ FROM differing SEMI JOIN steps USING (content, library, version, other_version);
 -- The ids that each stored output gives to `shared_texts()`, with and without special tokens.
 CREATE OR REPLACE MACRO stored.shared_ids(outputs) AS
     from_json(decode(outputs), '[{"ids": ["BIGINT"], "plain_ids": ["BIGINT"]}]')[:len(shared_texts())];
+
+-- The files that give other ids from one run to the next. `contents.random` also covers decoded text.
+CREATE OR REPLACE VIEW stored.random_ids WITH (DEFER_BINDING) AS
+SELECT content
+FROM content_components
+SEMI JOIN (FROM contents WHERE random) USING (content)
+WHERE slot = 'model' AND TRY_CAST(options ->> 'dropout' AS DOUBLE) > 0;

@@ -1,0 +1,68 @@
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tokscan._cli import options
+from tokscan._cli.output import emit_batches
+from tokscan._cli.selection import selection_of
+from tokscan._render.rows import json_text
+
+if TYPE_CHECKING:
+    from tokscan._pin import Advice
+
+log = logging.getLogger(__name__)
+
+
+@click.command("pin")
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@options.store
+@click.option(
+    "--from",
+    "origin",
+    metavar="VERSION",
+    help="The version of tokenizers in use. Another suits only if it gives the same ids and decoded text.",
+)
+@options.selectors
+@options.output_format("table", "json", "csv")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    targets: tuple[str, ...],
+    store: Path,
+    origin: str | None,
+    output: str,
+    **selectors: Any,
+) -> None:
+    """Say which versions work for all of these repos, and which repos block the others.
+
+    It reads the store, so scan the repos first. Without a target or selector, it covers every repo there.
+    Exits 1 if no tested release suits all, and 3 if untested repos leave that open.
+    """
+    from tokscan._pin import advise
+
+    advice = advise(store, selection_of(targets, **selectors), origin)
+    if output == "json":
+        _print_json(advice)
+    elif output == "csv":
+        emit_batches(advice.rows(), output, None)
+    else:
+        click.echo(advice.as_text())
+    exit_code, reason = advice.judge()
+    if reason:
+        log.info("%s", reason)
+    ctx.exit(exit_code)
+
+
+def _print_json(advice: "Advice") -> None:
+    """The lists can have millions of entries, so they stream."""
+    from tokscan._pin.advice import LISTS
+
+    members = [f"{json_text(key)}: {json_text(value)}" for key, value in advice.summary().items()]
+    print("{\n" + ",\n".join(members))
+    for name in LISTS:
+        print(f",{json_text(name)}: ", end="")
+        emit_batches(advice.rows(name), "json", None)
+    print("}")

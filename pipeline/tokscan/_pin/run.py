@@ -1,0 +1,116 @@
+"""Asks the store which versions suit the selected repos."""
+
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from tokscan._diff.versions import find_one
+from tokscan._errors import InputError
+from tokscan._pin.advice import Advice
+from tokscan._pin.companion import companion_of
+from tokscan._pin.obstacles import Candidate
+from tokscan._pin.ranges import PinRange, ranges_of, releases_among
+from tokscan._pin.survey import Survey, candidates_of, statement
+from tokscan._pin.tally import Tally, tallies_of
+from tokscan._quantities import counted
+from tokscan._readers import REFERENCE
+from tokscan._readers.transformers import TRANSFORMERS
+from tokscan._store import Selection, connect, fetch
+from tokscan._store.narrowing import narrow
+from tokscan._store.reader import Connection, TableName, keep
+from tokscan._store.staleness import older_rules_notice
+from tokscan._store.versions import StoredVersions
+
+log = logging.getLogger(__name__)
+
+
+def advise(
+    store: str | os.PathLike[str], selection: Selection | None = None, origin: str | None = None
+) -> Advice:
+    """With an `origin`, a version suits only if it also gives the same output as that one."""
+    connection = connect(store)
+    start = None if origin is None else _find_origin(connection, Path(store), origin)
+    narrow(connection, selection)
+    notice = older_rules_notice(connection)
+    if notice:
+        log.info("%s", notice)
+    survey = Survey.of(connection, start)
+    obstacles = survey.keep_obstacles(connection)
+    tallies = tallies_of(connection, obstacles, survey.candidates)
+    (repos,) = fetch(connection, statement("repo_counts"), {"files": survey.files})
+    ranges, is_proven = _best_ranges(survey, tallies, repos["judged"])
+    in_transformers, their_tallies = _try_transformers(connection)
+    return Advice(
+        origin=start.version if start else None,
+        ranges=ranges,
+        is_proven=is_proven,
+        releases=[each.version for each in releases_among(survey.candidates)],
+        loads=[each.version for each in releases_among(survey.candidates) if survey.loads_all(each)],
+        tallies=tallies,
+        transformers=their_tallies,
+        companion=companion_of(ranges[0], their_tallies, same_ids=bool(start)) if ranges else None,
+        notes=list(_notes(connection, survey, ranges, repos["without_file"])),
+        repos=repos["judged"],
+        _connection=connection,
+        _obstacles={"own": obstacles, "other": in_transformers},
+    )
+
+
+def _find_origin(connection: Connection, store: Path, name: str) -> Candidate:
+    stored = StoredVersions(connection)
+    if stored.holders(name.removeprefix(f"{TRANSFORMERS.name}@")) == [TRANSFORMERS]:
+        found = find_one(stored, store, TRANSFORMERS, name)
+        engine = _as_candidate(connection, found.library, found.version).tokenizers
+        raise InputError(f"--from takes a version of {REFERENCE.name}. That transformers ran on {engine}.")
+    found = find_one(stored, store, REFERENCE, name)
+    return _as_candidate(connection, found.library, found.version)
+
+
+def _as_candidate(connection: Connection, library: str, version: str) -> Candidate:
+    return next(each for each in candidates_of(connection, library) if each.version == version)
+
+
+def _best_ranges(survey: Survey, tallies: list[Tally], repos: int) -> tuple[list[PinRange], bool]:
+    """Where no release is known to suit all, return those that no repo is known to block, and False."""
+    blocked = {each.version for each in tallies if each.blockers}
+    proven = ranges_of(survey, {each.version for each in tallies if each.suits}, blocked)
+    if proven:
+        return proven, True
+    releases = {each.version for each in releases_among(survey.candidates)} - blocked
+    partly_tested = [each for each in tallies if each.version in releases and each.untested < repos]
+    fewest = min((each.untested for each in partly_tested), default=0)
+    best_tested = {each.version for each in partly_tested if each.untested == fewest}
+    return ranges_of(survey, best_tested, blocked), False
+
+
+def _try_transformers(connection: Connection) -> tuple[TableName, list[Tally]]:
+    library = {"library": TRANSFORMERS.name}
+    tried = [row["version"] for row in fetch(connection, statement("tried"), library)]
+    obstacles = keep(connection, statement("in_transformers"), {**library, "versions": tried})
+    candidates = [each for each in candidates_of(connection, TRANSFORMERS.name) if each.version in tried]
+    return obstacles, tallies_of(connection, obstacles, candidates)
+
+
+def _notes(
+    connection: Connection, survey: Survey, ranges: list[PinRange], without_file: int
+) -> Iterator[str]:
+    def repos_of(examples: list[str]) -> int:
+        arguments = {"files": survey.files, "examples": examples}
+        return int(fetch(connection, statement("repos_of"), arguments)[0]["repos"]) if examples else 0
+
+    if survey.origin:
+        failing = repos_of(survey.failing_on(survey.origin))
+        if failing:
+            fails = f"{survey.origin.version} itself fails on {counted(failing, 'repo')}"
+            yield f"{fails}. Where it gives no ids, another version need only load."
+    elif ranges:
+        within = [each for each in survey.candidates if each.version in ranges[0].versions]
+        differing = repos_of(survey.disagreeing(within))
+        if differing:
+            yield (
+                f"Output is not the same across this range for {counted(differing, 'repo')}. "
+                "To keep it, add --from and the version that you use."
+            )
+    if without_file:
+        yield f"Left out, for lack of a tokenizer.json: {counted(without_file, 'repo')}."

@@ -1,0 +1,337 @@
+"""What `changes` lists beyond a broken tokenizer.json, over several nights on one Hub."""
+
+import csv
+import io
+import json
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from chats import chat, template
+from commands import run
+from ggufs import gguf, llama
+from planted import added, planted
+from samples import case, repo_case
+from testhub import Fault, Hub
+from tokscan._diff import find_changes
+from tokscan._scan import run as scanning
+from tokscan._scan.options import ScanOptions
+from tokscan._store import Writer
+
+OLD, NEW = "0.23.3", "1.0.0"
+WORDS = "healthy-wordlevel"
+UNCLOSED = "{% for m in messages %}"
+HEADER = gguf(llama())
+
+
+def file(content):
+    return {"tokenizer.json": content if isinstance(content, bytes) else case(content)}
+
+
+def swapped(name, one, other):
+    vocabulary = json.loads(case(name))["model"]["vocab"]
+    return planted(name, {f"/model/vocab/{one}": vocabulary[other], f"/model/vocab/{other}": vocabulary[one]})
+
+
+def with_tokens(*tokens):
+    words = json.loads(case(WORDS))
+    more = [
+        added(number, token, special=True)
+        for number, token in enumerate(tokens, len(words["model"]["vocab"]))
+    ]
+    return planted(WORDS, {"/added_tokens": [*words["added_tokens"], *more]})
+
+
+def alerts(store, since=None, columns="alert part reason cause", **options):
+    found = {}
+    for row in find_changes(store, since, **options).rows().read_all().to_pylist():
+        found.setdefault(row["repo_id"], []).append(tuple(row[name] for name in columns.split()))
+    return found
+
+
+def night(store, *targets, versions=(OLD,), **options):
+    everything = not targets
+    options = ScanOptions(
+        targets=targets,
+        all_repos=everything,
+        store=store,
+        versions=versions,
+        python_download=False,
+        **options,
+    )
+    return scanning.scan(options)
+
+
+def _first_day(hub):
+    for name in (
+        "emptied",
+        "deleted",
+        "renamed",
+        "gated",
+        "unreachable",
+        "swapped",
+        "reformatted",
+        "extended",
+    ):
+        hub.add_repo(f"org/{name}", file(WORDS), downloads=10)
+    hub.add_repo("org/unseen-swap", file("healthy-byte-level-bpe"))
+    hub.add_repo("org/dropout", file("healthy-byte-level-bpe"))
+    hub.add_repo("org/moved-token", file(with_tokens("<|a|>", "<|b|>")))
+    hub.add_repo("org/shifts", file("metaspace-first-after-strip"), downloads=7)
+    hub.add_repo("org/always-wrong", chat(UNCLOSED))
+    hub.add_repo("org/template", chat(), downloads=300)
+    hub.add_repo("org/config", chat(), downloads=40)
+    hub.add_repo("org/mended", chat(UNCLOSED))
+    hub.add_repo("org/header", {"model.gguf": HEADER})
+    hub.add_repo("org/header-deleted", {"model.gguf": HEADER})
+    hub.add_repo("org/header-renamed", {"model.gguf": HEADER})
+    hub.add_repo("org/pieces", {"tokenizer.model": b"pieces", "tokenizer_config.json": b"{}"})
+    hub.add_repo("terms/gated", chat(), gated=True, readers=("me",))
+    hub.add_repo("me/privatename", chat(), private=True)
+
+
+def _second_day(hub):
+    def commit(name, files):
+        hub.repos[name if "/" in name else f"org/{name}"].commit(files)
+
+    commit("emptied", {"tokenizer.json": None, "README.md": b"Gone"})
+    hub.delete_repo("org/deleted")
+    hub.rename_repo("org/renamed", "org/new-name")
+    hub.repos["org/gated"].gated = True
+    commit("unreachable", {"README.md": b"News"})
+    hub.inject(Fault.SERVER_ERROR, times=100, match="/org/unreachable/")
+    commit("swapped", file(swapped(WORDS, "cat", "sat")))
+    commit("reformatted", file(planted(WORDS, indent=None)))
+    commit("extended", file(with_tokens("<|a|>", "<|b|>")))
+    commit("moved-token", file(with_tokens("<|b|>", "<|a|>")))
+    commit("unseen-swap", file(swapped("healthy-byte-level-bpe", "ÿ", "þ")))
+    commit("dropout", file(planted("healthy-byte-level-bpe", {"/model/dropout": 0.9})))
+    commit("always-wrong", {"generation_config.json": b'{"eos_token_id": 281}'})
+    commit("template", {"chat_template.jinja": UNCLOSED.encode()})
+    commit("config", {"tokenizer_config.json": b'{"eos_token": '})
+    commit("mended", chat(template()))
+    commit("header", {"model.gguf": HEADER[:200]})
+    commit("header-deleted", {"model.gguf": None, "README.md": b"Gone"})
+    commit("header-renamed", {"model.gguf": None, "model-q4.gguf": HEADER})
+    commit("pieces", {"tokenizer.model": None})
+    commit("terms/gated", chat("{{ gatedword | gatedword }}"))
+    commit("me/privatename", chat(UNCLOSED))
+    hub.add_repo("new/template", chat(UNCLOSED))
+
+
+@pytest.fixture(scope="module")
+def store(shared_ray, tmp_path_factory):
+    """Run 1 reads tokenizer.json alone, and run 2 the rest. Run 3 follows a busy day, and run 4 a release."""
+    store = tmp_path_factory.mktemp("alerts") / "store"
+    layers = {"configs": True, "gguf": True, "retries": 0}
+    with Hub() as hub, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_ENDPOINT", hub.url)
+        patch.setenv("HF_TOKEN", hub.add_user("me"))
+        _first_day(hub)
+        night(store)
+        night(store, **layers)
+        shutil.copytree(store, store.with_name("after-2"))
+        _second_day(hub)
+        night(store, **layers)
+        shutil.copytree(store, store.with_name("after-3"))
+        hub.clear_faults()
+        night(store, versions=(OLD, NEW), **layers)
+    return store
+
+
+@pytest.fixture(scope="module")
+def busy_day(store):
+    return store.with_name("after-3")
+
+
+def test_the_first_look_at_configs_raises_no_alarm(store):
+    assert alerts(store.with_name("after-2")) == {}
+
+
+def test_each_fear_is_listed_and_named_and_nothing_else_is(busy_day):
+    broken_template = ("broken", "template", "changed_file", "chat-template-fails")
+    deleted = ("deleted", "tokenizer", "changed_file", "file-deleted")
+    assert alerts(busy_day) == {
+        "org/template": [broken_template],
+        "terms/gated": [broken_template],
+        "me/privatename": [broken_template],
+        "new/template": [("broken", "template", "new_repo", "chat-template-fails")],
+        "org/config": [("broken", "config", "changed_file", "config-unreadable")],
+        "org/header": [("broken", "gguf", "changed_file", "gguf-unreadable")],
+        "org/emptied": [deleted],
+        "org/pieces": [deleted],
+        "org/deleted": [("deleted", "tokenizer", "changed_file", "repo-gone")],
+        "org/header-deleted": [("deleted", "gguf", "changed_file", "file-deleted")],
+        "org/swapped": [("replaced", "tokenizer", "changed_file", "other-ids")],
+        "org/moved-token": [("replaced", "tokenizer", "changed_file", "other-ids")],
+        "org/unseen-swap": [("uncompared", "tokenizer", "changed_file", "other-vocabulary")],
+        "org/dropout": [("uncompared", "tokenizer", "changed_file", "random-ids")],
+    }
+
+
+def test_a_row_names_the_file_and_shows_the_text(busy_day):
+    rows = alerts(busy_day, columns="path detail")
+    assert rows["org/swapped"] == [("tokenizer.json", 'Other ids for "the cat sat"')]
+    assert rows["org/moved-token"] == [("tokenizer.json", 'Other ids for "<|a|>"')]
+    assert rows["org/template"][0][0] == "chat_template.jinja"
+
+
+def test_the_query_has_what_is_no_alert_too(busy_day, query):
+    rows = query("changes", "repo_id change alert", busy_day)
+    assert [(repo_id, change) for repo_id, change, alert in rows if not alert] == [
+        ("org/mended", "fixed"),
+        ("org/extended", "changed"),
+        ("org/reformatted", "changed"),
+        ("org/new-name", "added"),
+        ("new/template", "added"),
+        ("org/renamed", "removed"),
+    ]
+    assert {change for (change,) in query("changes", "change", busy_day, change="removed")} == {"removed"}
+
+
+def test_a_release_that_changes_output_is_listed_once_and_as_diff_has_it(store, query):
+    found = alerts(store, columns="alert reason versions cause")
+    changed = {repo_id: rows for repo_id, rows in found.items() if rows[0][0] == "changed"}
+    differences = query("diff", "repo_id change cause", store, baseline=OLD, candidate=NEW)
+    assert changed == {
+        repo_id: [("changed", "new_release", [NEW], cause)]
+        for repo_id, change, cause in differences
+        if change == "changed"
+    }
+    assert "org/shifts" in changed and "org/template" not in found
+    assert "org/template" in alerts(store, "2")
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ("--where repo_id='org/config'", 1),
+        ("--where repo_id='org/config' --fail-on none", 0),
+        ("--where repo_id='org/config' --fail-on deleted", 0),
+        ("--where repo_id='org/swapped'", 0),
+        ("--where repo_id='org/swapped' --fail-on broken,Replaced", 1),
+        ("--fail-on replaced,deleted --threshold 29", 1),
+        ("--fail-on replaced,deleted --threshold 30", 0),
+        ("--fail-on regressed", 2),
+    ],
+)
+def test_only_what_fail_on_names_decides_the_exit_code(busy_day, options, code):
+    run("changes", "--store", busy_day, *options.split(), code=code)
+
+
+def test_every_format_says_which_it_was(busy_day):
+    def printed(output):
+        return run("changes", "--store", busy_day, "--format", output, code=1)
+
+    text = printed("table")
+    assert "6 repos newly broken" in text and "Also 4 deleted, 2 replaced, 2 not compared" in text
+    assert 'org/swapped  replaced on 0.23.3: Other ids for "the cat sat"' in text
+    assert "org/template  chat_template.jinja  template has an error" in text
+    assert "| Deleted | 4 | 4 | 20 |" in printed("markdown")
+    in_json = [(row["repo_id"], row["alert"]) for row in json.loads(printed("json"))]
+    assert in_json == [(row["repo_id"], row["alert"]) for row in csv.DictReader(io.StringIO(printed("csv")))]
+    assert ("org/deleted", "deleted") in in_json
+
+
+def test_public_changes_have_the_same_alerts_and_no_secret(busy_day):
+    everything = alerts(busy_day, columns="alert reason cause")
+    del everything["me/privatename"]
+    assert alerts(busy_day, columns="alert reason cause", public=True) == everything
+    assert "gatedword" in run("changes", "--store", busy_day, "--format", "json", code=1)
+    for output in ("table", "json"):
+        printed = run("changes", "--store", busy_day, "--public", "--format", output, code=1)
+        assert "gatedword" not in printed and "privatename" not in printed
+
+
+@pytest.fixture
+def watched(hub, shared_ray, tmp_path):
+    """One sound repo, which a scan with --configs has seen."""
+    repo = hub.add_repo("org/model", chat())
+    night(tmp_path, configs=True)
+    return repo
+
+
+@pytest.mark.slow
+def test_a_break_is_told_by_the_next_run_that_looks_and_ends(watched, tmp_path, monkeypatch):
+    watched.commit({"chat_template.jinja": UNCLOSED.encode()})
+    night(tmp_path)
+    assert alerts(tmp_path) == {}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        carry_out = scanning._carry_out
+        patch.setattr(
+            scanning, "_carry_out", lambda *work: (carry_out(*work), signal.raise_signal(signal.SIGINT))
+        )
+        night(tmp_path, configs=True)
+    assert "was interrupted, so there may be more" in run("changes", "--store", tmp_path)
+    night(tmp_path, configs=True)
+    assert alerts(tmp_path, columns="alert part") == {"org/model": [("broken", "template")]}
+    night(tmp_path, configs=True)
+    assert alerts(tmp_path) == {}
+
+
+@pytest.mark.slow
+def test_what_older_rules_missed_is_no_alarm(hub, shared_ray, tmp_path):
+    hub.add_repo("org/still", chat(UNCLOSED))
+    edited = hub.add_repo("org/edited", chat(UNCLOSED + " "))
+    night(tmp_path, configs=True)
+    with Writer(tmp_path) as writer:
+        older = "SELECT * EXCLUDE (seq) REPLACE ('older' AS rule_set) FROM stored.contents"
+        writer.add_query("contents", older)
+        writer.clear("findings")
+        writer.clear("unit_history")
+        writer.commit()
+    night(tmp_path, configs=True)
+    edited.commit({"generation_config.json": b'{"eos_token_id": 281}'})
+    night(tmp_path, configs=True, refresh=True)
+    assert alerts(tmp_path, columns="alert cause") == {"org/edited": [("uncompared", "not-looked-for")]}
+
+
+@pytest.mark.slow
+def test_a_store_of_format_1_raises_no_old_alarm_and_can_be_compared_with(hub, shared_ray, tmp_path):
+    store = shutil.copytree(Path(__file__).parents[1] / "store/formats/1/store", tmp_path / "store")
+    assert {row[0] for rows in alerts(store, "0").values() for row in rows} == {"broken"}
+    hub.add_repo("a/bytelevel-no-decoder", file(swapped("bytelevel-no-decoder", "t", "h")))
+    hub.add_repo("a/metaspace-prefix-conflict", chat(UNCLOSED) | file("metaspace-prefix-conflict"))
+    night(store, *hub.repos, versions=["0.15.2", "1.0.0"], configs=True, refresh=True)
+    assert alerts(store, columns="alert detail") == {
+        "a/bytelevel-no-decoder": [("replaced", 'Other ids for "the cat sat"')]
+    }
+
+
+@pytest.mark.slow
+def test_failures_and_other_ids_in_transformers(hub, shared_ray, releases, tmp_path):
+    old, new = (release.version for release in releases)
+    sound = repo_case("healthy-byte-level")
+    hub.add_repo("org/always", repo_case("class-misspelled"))
+    hub.add_repo("org/shifts", repo_case("class-drops-pre-tokenizer"))
+    hub.add_repo(
+        "org/refused", sound | {"tokenizer_config.json": b'{"tokenizer_class": "RealmTokenizerFast"}'}
+    )
+    bos = hub.add_repo("org/bos", repo_case("healthy-sentencepiece"))
+    edited = hub.add_repo("org/edited", sound)
+    header = hub.add_repo("org/header", {"model.gguf": HEADER})
+    night(tmp_path, configs=True, gguf=True)
+    night(tmp_path, transformers=[old], gguf=True)
+    assert alerts(tmp_path) == {}
+
+    edited.commit(repo_case("extra-special-tokens-list"))
+    header.commit({"model.gguf": gguf(llama({"tokenizer.ggml.merges": []}))})
+    config = json.loads(bos.files["tokenizer_config.json"]) | {"add_eos_token": True}
+    bos.commit({"tokenizer_config.json": json.dumps(config).encode()})
+    night(tmp_path, transformers=[old, new], gguf=True)
+    found = alerts(tmp_path, columns="alert part reason versions")
+    assert found == {
+        "org/edited": [("broken", "config", "changed_file", [old])],
+        "org/refused": [("broken", "config", "new_release", [new])],
+        "org/shifts": [("changed", "config", "new_release", [new])],
+        "org/bos": [
+            ("changed", "config", "new_release", [new]),
+            ("replaced", "config", "changed_file", [old]),
+        ],
+        "org/header": [
+            ("changed", "gguf", "new_release", [new]),
+            ("replaced", "gguf", "changed_file", [old]),
+        ],
+    }
