@@ -54,12 +54,14 @@ def test_our_own_closing_leaves_the_owner_open_and_theirs_stops_the_run_that_lea
 
 @pytest.mark.slow
 def test_removing_a_pull_request_is_a_refusal_and_deleting_its_repo_is_not(hub, propose):
-    for name in ("a/one", "a/two", "b/one", "b/two"):
+    for name in ("a/one", "a/two", "b/one", "b/two", "c/one", "c/two"):
         hub.add_repo(name, FILES)
-    propose("a/one", "b/one")
+    propose("a/one", "b/one", "c/one")
     hub.repos["a/one"].discussions.clear()
     hub.delete_repo("b/one")
-    assert [each.status for each in propose("a/two", "b/two").values()] == ["skipped", "opened"]
+    hub.repos["c/one"].discussions_enabled = False
+    done = propose("a/two", "b/two", "c/two")
+    assert [name for name, each in done.items() if each.status == "opened"] == ["b/two"]
 
 
 def test_a_closing_in_a_ledger_of_format_1_is_the_owners_until_the_hub_says_otherwise(hub, prs, tmp_path):

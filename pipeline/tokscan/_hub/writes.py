@@ -33,11 +33,11 @@ class WriteError(IncompleteError):
         return self.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
 
-class Patience:
+class WriteBrake:
     """Says when a run should write no more: at a rate limit, or after several failures in a row."""
 
     def __init__(self) -> None:
-        self.is_spent = False
+        self.is_on = False
         self._failures = 0
 
     def succeeded(self) -> None:
@@ -45,7 +45,7 @@ class Patience:
 
     def failed(self, error: WriteError) -> None:
         self._failures += 1
-        self.is_spent = error.status == HTTPStatus.TOO_MANY_REQUESTS or self._failures >= _MAX_FAILURES
+        self.is_on = error.status == HTTPStatus.TOO_MANY_REQUESTS or self._failures >= _MAX_FAILURES
 
 
 class Proposal:

@@ -11,11 +11,11 @@ from tokscan._fix.reading import RepoFiles
 from tokscan._hub import Repo, Unavailable
 from tokscan._hub.discussions import Discussion, read_discussion
 from tokscan._hub.listing import describe
-from tokscan._hub.writes import Patience, WriteError, close_pull_request
+from tokscan._hub.writes import WriteBrake, WriteError, close_pull_request
 from tokscan._propose import history, marks
+from tokscan._propose.checkups import CannotTell, Checkups
 from tokscan._propose.ledger import Ledger
 from tokscan._propose.recheck import Recheck
-from tokscan._propose.sightings import CannotTell, Sightings
 from tokscan._propose.table import read_table
 from tokscan._runtimes.analyst import AnalysisStoppedError
 from tokscan._store.ledger import PullRequest
@@ -41,18 +41,18 @@ class Aftercare:
     account: str
     open_lab: Callable[[], Lab]
     """Most runs have nothing to test, and then install nothing."""
-    _patience: Patience = field(default_factory=Patience)
-    _sightings: Sightings = field(default_factory=Sightings)
+    _brake: WriteBrake = field(default_factory=WriteBrake)
+    _checkups: Checkups = field(default_factory=Checkups)
 
     def review(self, row: PullRequest) -> Review:
-        if self._patience.is_spent:
+        if self._brake.is_on:
             return Review(row.url, "undecided", "The run stopped before it. Run again later.")
         try:
             return self._close_if_needless(row)
         except _LeaveOpen as reason:
             return Review(row.url, "left", str(reason))
         except WriteError as error:
-            self._patience.failed(error)
+            self._brake.failed(error)
             return Review(row.url, "undecided", _explain(error))
         except (CannotTell, Unavailable, NoCounterpartError, AnalysisStoppedError) as error:
             return Review(row.url, "undecided", str(error))
@@ -83,7 +83,7 @@ class Aftercare:
         main = describe(client, row.repo_id)
         began = describe(client, main.name, marker.revision)
         table = read_table(discussion.description)
-        return Recheck(self.files, self._sightings, discussion.num, marker, table, began, main)
+        return Recheck(self.files, self._checkups, discussion.num, marker, table, began, main)
 
     def _require_left_alone(self, row: PullRequest) -> Discussion:
         discussion = self._read(row)
@@ -112,7 +112,7 @@ class Aftercare:
         except WriteError:
             if not self._is_closed_after_all(main.name, discussion.num):
                 raise
-        self._patience.succeeded()
+        self._brake.succeeded()
         self.ledger.closed(row, "closed")
 
     def _is_closed_after_all(self, name: str, number: int) -> bool:

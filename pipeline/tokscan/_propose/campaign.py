@@ -18,7 +18,7 @@ from tokscan._fix.policy import Policy, owner_of
 from tokscan._fix.records import Delivery, RepoFix
 from tokscan._hub import Repo, Snapshot, Unavailable
 from tokscan._hub.listing import describe
-from tokscan._hub.writes import Patience, Proposal, WriteError
+from tokscan._hub.writes import Proposal, WriteBrake, WriteError
 from tokscan._propose import message
 from tokscan._propose.ledger import Ledger, owner_objection, repo_objection
 from tokscan._propose.twins import Twins
@@ -45,7 +45,7 @@ class Campaign:
     account: str
     confirm: Confirm
     _spent: int = 0
-    _patience: Patience = field(default_factory=Patience)
+    _brake: WriteBrake = field(default_factory=WriteBrake)
     _unreported: str | None = None
     """The address of a pull request that is open, while the caller has not dealt with its result."""
     _refreshed: set[str] = field(default_factory=set)
@@ -57,7 +57,7 @@ class Campaign:
     def run(self, candidates: Sequence[Candidate]) -> Iterator[RepoFix]:
         """A repo that is skipped at the last moment gives its place to the next, in a further plan."""
         queue = deque(candidates)
-        while queue and self._spent < self.policy.max_prs and not self._patience.is_spent:
+        while queue and self._spent < self.policy.max_prs and not self._brake.is_on:
             plan: list[RepoFix] = []
             yield from self._fill(plan, queue)
             if plan and not self.confirm(plan, self.account):
@@ -67,7 +67,7 @@ class Campaign:
             for fix in plan:
                 yield from self._deliver_or_log(fix)
         if queue:
-            cause = "" if self._patience.is_spent else f"--max-prs {self.policy.max_prs} is reached. "
+            cause = "" if self._brake.is_on else f"--max-prs {self.policy.max_prs} is reached. "
             logger.info(f"{cause}Left for a later run: {counted(len(queue), 'repo')}.")
 
     def _fill(self, plan: list[RepoFix], queue: deque[Candidate]) -> Iterator[RepoFix]:
@@ -167,14 +167,14 @@ class Campaign:
         self._unreported = None
 
     def _deliver(self, fix: RepoFix) -> RepoFix:
-        if self._patience.is_spent:
+        if self._brake.is_on:
             return _ended(fix, "failed", "The run stopped before it. Run again later.")
         try:
             return _delivered(fix, self._open(fix))
         except (_Skip, Unavailable) as error:
             return _refused(fix, error)
         except WriteError as error:
-            self._patience.failed(error)
+            self._brake.failed(error)
             return _ended(fix, "failed", _explain(error))
 
     def _open(self, fix: RepoFix) -> Delivery:
@@ -194,7 +194,7 @@ class Campaign:
         head = self._unchanged_head(fix)
         row = self._commit(replace(fix, repo=head), proposal, expected)
         self._unreported = row.url
-        self._patience.succeeded()
+        self._brake.succeeded()
         as_duplicate = self._twins.give_way(row)
         if as_duplicate:
             return as_duplicate

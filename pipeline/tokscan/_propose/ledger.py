@@ -13,6 +13,7 @@ from tokscan._fix.policy import owner_of
 from tokscan._fix.reading import RepoFiles
 from tokscan._hub import Unavailable
 from tokscan._hub.discussions import Discussion, discussion_url, list_discussions, read_discussion
+from tokscan._hub.errors import DiscussionsOffError
 from tokscan._hub.listing import describe, listing_url, read_page
 from tokscan._propose import history, marks
 from tokscan._store import Writer, fetch
@@ -86,9 +87,12 @@ class Ledger:
             if error.status == "gated":
                 # Its owner still sees the pull request, so it still counts.
                 return
+            # Turning discussions off puts a pull request away, and hides whether it was closed first.
+            is_shut_out = isinstance(error, DiscussionsOffError)
             for row in self.of_repo(name):
                 if row.state in _PENDING:
-                    self.record(replace(row, state="gone", stale=False, checked_at=now()))
+                    refused = is_shut_out and row.state == "open"
+                    self.record(replace(row, state="gone", stale=False, refused=refused, checked_at=now()))
 
     def refresh_all(self) -> dict[str, str]:
         """Return the repos whose rows could not be brought up to date, and why."""

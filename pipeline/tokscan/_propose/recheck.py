@@ -18,8 +18,8 @@ from tokscan._hub.listing import describe
 from tokscan._model.layout import TOKENIZER, beside, name_of
 from tokscan._model.records import RuntimeId
 from tokscan._model.unit import TOKENIZER_CONFIG, UnitKind
+from tokscan._propose.checkups import CannotTell, Checkup, Checkups, shows_the_repair, why_not_mended
 from tokscan._propose.marks import Marker
-from tokscan._propose.sightings import CannotTell, Sighting, Sightings, shows_the_repair, why_not_mended
 from tokscan._propose.table import ReleaseTable
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._rules.catalogue import RULES
@@ -30,7 +30,7 @@ class Recheck:
     """One pull request beside one commit of main. What cannot be read or tested raises."""
 
     files: RepoFiles
-    sightings: Sightings
+    checkups: Checkups
     number: int
     marker: Marker
     table: ReleaseTable
@@ -57,7 +57,7 @@ class Recheck:
         shown: set[str] = set()
         for folder in self._folders:
             before, repaired, now = (
-                self._sighting(repo, folder, lab, base) for repo in (self.began, proposed, self.main)
+                self._checkup(repo, folder, lab, base) for repo in (self.began, proposed, self.main)
             )
             reason = why_not_mended(before, repaired, now, self.marker.rules)
             if reason:
@@ -104,7 +104,7 @@ class Recheck:
             raise CannotTell("It needs a base model to check, and none is declared. Look at it by hand.")
         return Snapshot(self.files.client, self.main).open_base()
 
-    def _sighting(self, repo: Repo, folder: str, lab: Lab, base: Snapshot | None) -> Sighting:
+    def _checkup(self, repo: Repo, folder: str, lab: Lab, base: Snapshot | None) -> Checkup:
         snapshot = Snapshot(self.files.client, repo)
         kind = UnitKind.FOLDER if reads_folders(lab) else UnitKind.CONFIGS
         unit = next((each for each in snapshot.units([kind]) if beside(each.path, "") == folder), None)
@@ -117,7 +117,7 @@ class Recheck:
         theirs = Bases(self.files, Scope(), None).read(base, unit) if base else {}
         present = list(map(name_of, unit.folder))
         state = FolderState(lab, files, present, base=theirs, is_folder=is_folder)
-        return self.sightings.of(unit.path, state)
+        return self.checkups.of(unit.path, state)
 
 
 def _read_with_the_file(names: Collection[str], lab: Lab) -> Iterator[str]:

@@ -26,7 +26,7 @@ _SLOW = " (slow)"
 _LEAVES_SOME_OUT = "repaired and verified in the same way."
 
 
-class _Outcome(NamedTuple):
+class _Treatment(NamedTuple):
     before: str
     after: str
     paths: tuple[str, ...]
@@ -51,11 +51,11 @@ def table_rows(fixes: Sequence[Fix]) -> list[TableRow]:
     for fix in fixes:
         for column in fix.matrix:
             columns_of.setdefault(runtime_of(column), {})[fix.path] = column
-    runtimes_of: dict[tuple[str, _Outcome], list[RuntimeId]] = {}
+    runtimes_of: dict[tuple[str, _Treatment], list[RuntimeId]] = {}
     for runtime, columns in columns_of.items():
-        for outcome in _outcomes(columns):
-            runtimes_of.setdefault((runtime.library, outcome), []).append(runtime)
-    return [TableRow(_listed(runtimes), *outcome) for (_, outcome), runtimes in runtimes_of.items()]
+        for treatment in _treatments(columns):
+            runtimes_of.setdefault((runtime.library, treatment), []).append(runtime)
+    return [TableRow(_listed(runtimes), *treatment) for (_, treatment), runtimes in runtimes_of.items()]
 
 
 def release_names(columns: Iterable[VersionChange]) -> str:
@@ -79,12 +79,12 @@ def runtime_of(column: VersionChange) -> RuntimeId:
     return RuntimeId(column.library, column.version, column.variant)
 
 
-def _outcomes(columns: Mapping[str, VersionChange]) -> list[_Outcome]:
+def _treatments(columns: Mapping[str, VersionChange]) -> list[_Treatment]:
     """`columns` has what one release made of each path."""
     paths_of: dict[tuple[str, str], list[str]] = {}
     for path, column in columns.items():
         paths_of.setdefault((_WORDS[column.before], _WORDS[column.after]), []).append(path)
-    return [_Outcome(before, after, tuple(paths)) for (before, after), paths in paths_of.items()]
+    return [_Treatment(before, after, tuple(paths)) for (before, after), paths in paths_of.items()]
 
 
 def _listed(runtimes: Iterable[RuntimeId]) -> str:

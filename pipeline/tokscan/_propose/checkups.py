@@ -21,7 +21,7 @@ class CannotTell(IncompleteError):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Checkup:
     path: str
     findings: list[Finding]
     behaviours: dict[RuntimeId, Behaviour]
@@ -43,13 +43,13 @@ class Sighting:
         return one_works and self.causes.get(runtime) in newer_features
 
 
-class Sightings:
+class Checkups:
     """Examines each distinct content once: fine-tunes share their files, and so their repairs."""
 
     def __init__(self) -> None:
-        self._known: dict[object, Sighting] = {}
+        self._known: dict[object, Checkup] = {}
 
-    def of(self, path: str, state: FolderState) -> Sighting:
+    def of(self, path: str, state: FolderState) -> Checkup:
         runtimes = tuple((runtime.library, runtime.version) for runtime in state.lab.runtimes)
         key = _digests(state.files), _digests(state.base), tuple(state.present), runtimes
         if key not in self._known:
@@ -61,7 +61,7 @@ def _digests(files: Mapping[str, bytes]) -> frozenset[tuple[str, bytes]]:
     return frozenset((name, hashlib.sha256(data).digest()) for name, data in files.items())
 
 
-def _examined(path: str, state: FolderState) -> Sighting:
+def _examined(path: str, state: FolderState) -> Checkup:
     """Raises unless the examination is whole."""
     for finding in filter(is_own_failure, state.findings):
         raise CannotTell(f"{path} could not be examined. {finding.message} {finding.remedy}")
@@ -73,15 +73,15 @@ def _examined(path: str, state: FolderState) -> Sighting:
             raise CannotTell(f"{path} could not be tested on {runtime}: {result.error}")
     behaviours = {runtime: behaviour_of(state, runtime) for runtime in state.results}
     causes = {runtime: result.cause for runtime, result in state.results.items()}
-    return Sighting(path, state.findings, behaviours, causes)
+    return Checkup(path, state.findings, behaviours, causes)
 
 
-def shows_the_repair(before: Sighting, repaired: Sighting, rules: Collection[str]) -> bool:
+def shows_the_repair(before: Checkup, repaired: Checkup, rules: Collection[str]) -> bool:
     """Whether this run can tell the fault from its absence, and the pull request does end it."""
     return any(rule in before.rules and rule not in repaired.rules for rule in rules)
 
 
-def why_not_mended(before: Sighting, repaired: Sighting, now: Sighting, rules: Collection[str]) -> str | None:
+def why_not_mended(before: Checkup, repaired: Checkup, now: Checkup, rules: Collection[str]) -> str | None:
     for finding in now.findings:
         if finding.rule in rules:
             return f"{now.path} still has {finding.rule} on main."
@@ -105,7 +105,7 @@ def _could_hide(other: Finding, ours: Finding) -> bool:
     return is_alike and other.severity == "warning" and ours.severity != "error"
 
 
-def _affected(before: Sighting, repaired: Sighting, ours: Collection[Finding]) -> list[RuntimeId]:
+def _affected(before: Checkup, repaired: Checkup, ours: Collection[Finding]) -> list[RuntimeId]:
     """Return the releases in which the faults show. One that names none is a fault in all."""
     named = {(finding.library, version) for finding in ours for version in finding.versions}
     in_all = any(not finding.versions for finding in ours)
