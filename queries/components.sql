@@ -1,6 +1,7 @@
 -- How widely is each component used?
 --
 -- Counted from the JSON, so files that no version loads count too. Members of a Sequence count by themselves.
+-- Added tokens are no step of the pipeline: `deprecation` counts those, as with option=lstrip.
 
 WITH uses AS MATERIALIZED (
     SELECT DISTINCT hash(content) AS file, hash(slot, type) AS component FROM content_components

@@ -155,8 +155,10 @@ def test_a_mistake_is_an_error_and_never_an_empty_answer(query, name, arguments,
 
 def test_a_name_that_nothing_has_gets_a_notice(query, caplog):
     caplog.set_level("INFO", "tokscan")
-    assert query("deprecation", "repos", type="Metaspce", slot="decoder", option="split")[0] == (0,)
-    assert caplog.messages == ["Nothing in the store matches type=Metaspce. Did you mean Metaspace?"]
+    assert query("cause-models", "repo_id", cause=CONFLICT[:-1]) == []
+    assert caplog.messages == [
+        f"Nothing in the store matches cause={CONFLICT[:-1]}. Did you mean {CONFLICT}?"
+    ]
 
 
 def test_every_query_declares_its_parameters_and_runs_on_an_empty_store(tmp_path):

@@ -50,6 +50,7 @@ def command(
     from tokscan._store import connect
     from tokscan._store.narrowing import narrow
     from tokscan._store.queries import run_query, stock_query
+    from tokscan._store.unrecorded import topics_of_query, warn_of_the_unrecorded
 
     if name is None:
         emit_batches(_catalogue(), choose_format(ctx, output, out), out)
@@ -63,10 +64,12 @@ def command(
         limit = _TABLE_ROWS
     connection = connect(store)
     narrow(connection, selection_of((), **selectors))
-    rows = run_query(connection, name, _parse_parameters(parameters))
+    arguments = _parse_parameters(parameters)
+    rows = run_query(connection, name, arguments)
     if limit:
         rows = _first(rows, limit)
     emit_batches(rows, output, out)
+    warn_of_the_unrecorded(connection, topics_of_query(connection, query.name, query.bind(arguments)))
 
 
 def _catalogue() -> "pa.RecordBatchReader":

@@ -18,7 +18,6 @@ def command(ctx: click.Context, query: str, store: Path, output: str, out: Path 
     `DESCRIBE files` the columns of one.
     """
     from tokscan._store import connect, run_select
-    from tokscan._store.reader import sql_errors
     from tokscan._store.unrecorded import topics_of_sql, warn_of_the_unrecorded
     from tokscan._textfile import read_text
 
@@ -28,5 +27,4 @@ def command(ctx: click.Context, query: str, store: Path, output: str, out: Path 
         query = read_text("-")
     emit_batches(run_select(connection, query), output, out)
     # After the rows, so that a query with a mistake gets only its error.
-    with sql_errors():
-        warn_of_the_unrecorded(connection, topics_of_sql(query))
+    warn_of_the_unrecorded(connection, topics_of_sql(query))

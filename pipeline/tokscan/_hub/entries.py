@@ -24,7 +24,7 @@ _Time = Annotated[datetime, Meta(tz=True)]
 _ABSENT = msgspec.Raw(b"null")
 _LABEL: "msgspec.json.Decoder[str]" = msgspec.json.Decoder(Annotated[str, Meta(min_length=1, max_length=200)])
 _TIME: "msgspec.json.Decoder[datetime]" = msgspec.json.Decoder(_Time)
-_Value = TypeVar("_Value")
+_Decoded = TypeVar("_Decoded")
 
 
 class _Sibling(msgspec.Struct):
@@ -119,7 +119,7 @@ def _declared_base(model: _Model) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _if_readable(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[_Value]") -> _Value | None:
+def _if_readable(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[_Decoded]") -> _Decoded | None:
     try:
         return decoder.decode(raw)
     except _UNREADABLE:

@@ -20,7 +20,6 @@ from tokscan._model.records import Severity, Verdict
 from tokscan._readers import READERS, reader_named, split_reader
 from tokscan._resources import resource_folder
 from tokscan._store.reader import Connection, TableName, keep, sql_errors
-from tokscan._store.unrecorded import topics_of_query, warn_of_the_unrecorded
 from tokscan._store.versions import StoredVersion, StoredVersions
 
 log = logging.getLogger(__name__)
@@ -111,7 +110,6 @@ def run_query(connection: Connection, name: str, arguments: Arguments | None = N
                 _warn_if_unknown(connection, key, value)
         if _COMPONENT_NAMES.keys() <= values.keys():
             _warn_of_unrecorded_names(connection, values)
-        warn_of_the_unrecorded(connection, topics_of_query(connection, query.name, values))
         return connection.sql(query.sql, params=values or None).to_arrow_reader(50_000)
 
 

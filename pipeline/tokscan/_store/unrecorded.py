@@ -12,12 +12,14 @@ from tokscan._formats.conversion.conversion import Conversion
 from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.pair.pair import FolderPair
+from tokscan._model.added_tokens import FLAGS
 from tokscan._model.unit import UnitKind
 from tokscan._quantities import counted
 from tokscan._readers import READERS, REFERENCE
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._rules.catalogue import RULE_SET, RULES
 from tokscan._rules.file.saving import copy_differs, copy_fails
-from tokscan._store.reader import Connection, Parameters, fetch
+from tokscan._store.reader import Connection, Parameters, fetch, sql_errors
 from tokscan._store.versions import StoredVersions
 from tokscan._store.views import statement
 
@@ -66,12 +68,16 @@ def _rules_about(*subjects: type) -> list[str]:
     return [rule.id for rule in RULES.values() if rule.subject in subjects]
 
 
-def _of_layer(kind: UnitKind, what: str, flag: str, names: Collection[str], *subjects: type) -> _Omission:
-    notice = f"No scan examined {what} of %s. Scan with {flag}."
+def _of_layer(
+    kind: UnitKind, work: str, flag: str, names: Collection[str] = (), *subjects: type
+) -> _Omission:
+    notice = f"Not recorded: no scan {work} of %s. Scan with {flag}."
     return _Omission("layer", "repo", notice, names, kind, _rules_about(*subjects), {"kind": kind.value})
 
 
 _TOKEN_VIEWS = ("added_tokens", "content_added_tokens")
+_COMPONENT_VIEWS = frozenset({"components", "content_components"})
+_TOKEN_WORDS = frozenset({*FLAGS, "added_tokens", "addedtoken"})
 _OMISSIONS = (
     _Omission(
         "added_tokens",
@@ -102,10 +108,14 @@ _OMISSIONS = (
         "No text of your own was run through %s. Scan with --texts.",
         ("content_corpus_results",),
     ),
-    _of_layer(UnitKind.CONFIGS, "the configs", "--configs", ("offers", "repo_files"), TokenizerFolder, Chat),
-    _of_layer(UnitKind.FOLDER, "the loaded folder", "--transformers", ()),
-    _of_layer(UnitKind.GGUF, "the GGUF header", "--gguf", ("gguf_files",), GgufFile, Conversion),
-    _of_layer(UnitKind.CONFIGURED, "the file with its config", "--readers", (), ConfiguredFile),
+    _of_layer(
+        UnitKind.CONFIGS, "read the configs", "--configs", ("offers", "repo_files"), TokenizerFolder, Chat
+    ),
+    _of_layer(UnitKind.FOLDER, "loaded the tokenizer folder", "--transformers"),
+    _of_layer(UnitKind.GGUF, "read the GGUF header", "--gguf", ("gguf_files",), GgufFile, Conversion),
+    _of_layer(
+        UnitKind.CONFIGURED, "ran the file and config", f"--readers {TOKENIZERS_JS.name}", (), ConfiguredFile
+    ),
     _Omission(
         "lineage",
         "repo",
@@ -155,13 +165,26 @@ def topics_of_query(connection: Connection, name: str, values: Mapping[str, str 
     return Topics(frozenset(names), frozenset(given.values()))
 
 
+@sql_errors()
 def warn_of_the_unrecorded(connection: Connection, topics: Topics) -> None:
+    _warn_of_omissions(connection, topics)
+    _warn_of_readers_never_run(connection, topics)
+    # A value may be a JSON path, such as `$.lstrip`.
+    words = {value.lower().lstrip("$./") for value in topics.values}
+    if topics.names & _COMPONENT_VIEWS and words & _TOKEN_WORDS:
+        log.warning("Added tokens are not recorded among the components. The view added_tokens has them.")
+
+
+def _warn_of_omissions(connection: Connection, topics: Topics) -> None:
     for omission in _OMISSIONS:
         if omission.bears_on(topics):
             counting = statement(f"unrecorded/{omission.counted_by}")
             (row,) = fetch(connection, counting, omission.parameters or None)
             if row["lacking"]:
                 log.warning(omission.notice, counted(row["lacking"], omission.noun))
+
+
+def _warn_of_readers_never_run(connection: Connection, topics: Topics) -> None:
     libraries = topics.chosen | {RULES[rule].library for rule in topics.rules}
     for reader in READERS:
         is_asked_for = reader is not REFERENCE and reader.name in libraries

@@ -87,7 +87,11 @@ SELECT
     seq, examination, content, slot, pointer,
     -- A file may call a component anything, so a type is shown only if an open file has it too.
     if(type IS NULL OR type IN (FROM shown.open_types), type, '(withheld)') AS type,
-    CASE WHEN is_open THEN options END AS options
+    CASE
+        WHEN is_open THEN options
+        -- Without this number, ids that change from run to run would pass for a change.
+        WHEN slot = 'model' THEN json_object('dropout', TRY_CAST(options ->> 'dropout' AS DOUBLE))::VARCHAR
+    END AS options
 FROM stored.all_components JOIN shown.held USING (examination);
 
 CREATE VIEW shown.token_blocks WITH (DEFER_BINDING) AS
@@ -134,5 +138,5 @@ SELECT run_id, version, public, repos_tested, repos_working, downloads_tested, d
 FROM stored.all_trend WHERE public;
 
 CREATE VIEW shown.pull_requests WITH (DEFER_BINDING) AS
-SELECT repo_id, number, url, state, stale, author, revision, paths, rules, opened_at, checked_at
+SELECT repo_id, number, url, state, stale, author, revision, paths, rules, opened_at, checked_at, closed_by, refused
 FROM stored.all_pull_requests SEMI JOIN shown.repos USING (repo_id);
