@@ -3,7 +3,7 @@
 -- One row for each file, kind of output and cause, with the closest pair of versions that shows it.
 --
 -- $version (optional): Only pairs that include this version.
--- $rare (default false): true lists, in their place, the differences that only newer Unicode tables cause.
+-- $rare (default false): true lists, in their place, the differences on rare text, such as recent characters.
 -- $offsets (default false): true includes differences in offsets.
 
 WITH closest AS MATERIALIZED (

@@ -73,6 +73,7 @@ SCAN_KEYS: dict[str, ValueParser] = {
     "configs": parse_flag,
     "gguf": parse_flag,
     "texts": _path,
+    "text_field": _text,
     "round_trip": parse_flag,
     "incremental": parse_flag,
     "full_every": _duration,

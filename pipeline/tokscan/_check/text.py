@@ -84,8 +84,15 @@ def _heading(name: str, file: CheckedFile) -> str:
     if not file.results:
         # Finding no fault in the bytes is no verdict. A config file has none of its own at all.
         return f"{title}: read, but not loaded" if kind_of(file.path) == "gguf" else title
-    judge = REFERENCE.name if file.is_tokenizer else file.results[0].library
-    return f"{title}: {click.style(file.verdict, fg=_VERDICTS[file.verdict], bold=True)} in {judge}"
+    if file.is_tokenizer:
+        return (
+            f"{title}: {click.style(file.verdict, fg=_VERDICTS[file.verdict], bold=True)} in {REFERENCE.name}"
+        )
+    readers = " and ".join(dict.fromkeys(result.library for result in file.results))
+    # A GGUF file's verdict rests on its loads alone, and most of what is wrong with one raises nothing.
+    if kind_of(file.path) == "gguf" and any(finding.severity != "note" for finding in file.all_findings):
+        return f"{title}: loads in {readers}"
+    return f"{title}: {click.style(file.verdict, fg=_VERDICTS[file.verdict], bold=True)} in {readers}"
 
 
 def _about(file: CheckedFile) -> list[str]:

@@ -70,6 +70,7 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[options.F], o
 @options.transformers
 @options.readers
 @options.texts
+@options.text_field
 @options.limits
 @options.python_download
 @options.output_format("table", "json")
@@ -88,6 +89,7 @@ def command(ctx: click.Context, /, job: str | None, output: str, **_: Any) -> No
     from tokscan._propose.run import propose
 
     values = _with_job(ctx, load_job(job)) if job else options.apply_job(ctx, {})
+    options.require_texts_for(values)
     confirm = partial(_confirm, yes=values["yes"], err=output == "json")
     asked = _fix_options(values)
     results = propose(asked, confirm) if asked.open_prs else fix(asked)

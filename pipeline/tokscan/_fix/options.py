@@ -28,6 +28,7 @@ class FixOptions(ArchiveFlags):
     transformers: Sequence[str] = ()
     readers: Sequence[str] = ()
     texts: Path | None = None
+    text_field: str | None = None
     limits: Limits = field(default_factory=Limits)
     python_download: bool = True
     out: Path | None = None
@@ -75,4 +76,6 @@ class FixOptions(ArchiveFlags):
             words += ["--readers", ",".join(self.readers)]
         if self.texts:
             words += ["--texts", str(self.texts)]
+        if self.text_field:
+            words += ["--text-field", self.text_field]
         return tuple(words)

@@ -43,7 +43,7 @@ def fix(options: FixOptions, carrier: Carrier = plan_each) -> Generator[RepoFix]
     errors_only = options.open_prs or not options.targets
     scope = Scope.of(options.rules, errors_only=errors_only, for_pull_requests=options.open_prs)
     _require_a_reader_for(scope, options)
-    corpus = read_corpus(options.texts) if options.texts else None
+    corpus = read_corpus(options.texts, options.text_field) if options.texts else None
     with open_repo_files(options.limits, options) as files:
         candidates, unreadable = _candidates(options, scope, files.client)
         yield from unreadable
