@@ -18,7 +18,7 @@ from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._model.comparison import divergence_of
 from tokscan._model.outputs import Difference
 from tokscan._model.probe import Probe
-from tokscan._model.records import Result, Snippet
+from tokscan._model.records import Excerpt, Result
 from tokscan._runtimes.child.outputs import bounded
 
 BYTE_IDS = json.loads(case(BYTES))["model"]["vocab"]
@@ -39,9 +39,9 @@ def spelled(parsed, before, after, **options):
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        (b'{\r\n  "a": @"b\\"c",\r\n  "d": 1}', Snippet('"a": ', '"b\\"c"', ",")),
-        (b"\xff@-1.5e3 \xfe", Snippet("\ufffd", "-1.5e3", " \ufffd")),
-        (("🙂" * 999 + "@" + "猫" * 999).encode(), Snippet("…" + "🙂" * 40, "猫" * 40, "猫" * 20 + "…")),
+        (b'{\r\n  "a": @"b\\"c",\r\n  "d": 1}', Excerpt('"a": ', '"b\\"c"', ",")),
+        (b"\xff@-1.5e3 \xfe", Excerpt("\ufffd", "-1.5e3", " \ufffd")),
+        (("🙂" * 999 + "@" + "猫" * 999).encode(), Excerpt("…" + "🙂" * 40, "猫" * 40, "猫" * 20 + "…")),
         (b"[1,\n@", None),
     ],
     ids=["crlf", "not-utf8", "one-long-line", "empty-line"],

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from tokscan._check.report import CheckedFile, CheckReport
 from tokscan._formats.pair.pair import FolderPair
-from tokscan._model.records import Finding, Snippet
+from tokscan._model.records import Excerpt, Finding
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._render.escaping import printable
 from tokscan._rules.catalogue import RULES
@@ -39,7 +39,7 @@ def diagnostic(report: CheckReport, file: CheckedFile, finding: Finding) -> Iter
         yield f"{gutter} = repair: {command}"
 
 
-def _quotation(snippet: Snippet, finding: Finding, gutter: str) -> Iterator[str]:
+def _quotation(snippet: Excerpt, finding: Finding, gutter: str) -> Iterator[str]:
     before, marked, after = map(printable, (snippet.before, snippet.marked, snippet.after))
     carets = click.style("^" * max(1, cell_len(marked)), fg=_COLOURS[finding.severity])
     yield f"{finding.line:>{len(gutter)}} | {before}{marked}{after}"

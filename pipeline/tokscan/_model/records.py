@@ -129,7 +129,7 @@ class Component(Struct, frozen=True, kw_only=True):
     options: str
 
 
-class Snippet(Struct, frozen=True):
+class Excerpt(Struct, frozen=True):
     """A stretch of one line of a file, in three parts."""
 
     before: str
@@ -156,7 +156,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The first release known to be affected, tested or not. None if there is no such bound."""
     until: str | None = None
     """The first release known to be no longer affected: for a newer feature, the release that it needs."""
-    snippet: Snippet | None = None
+    snippet: Excerpt | None = None
 
 
 class TokenWindow(Struct, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 import re
 
-from tokscan._model.records import Snippet
+from tokscan._model.records import Excerpt
 
 _CONTEXT = 40
 """In characters."""
@@ -11,7 +11,7 @@ _REACH = 8 * _CONTEXT
 _VALUE = re.compile(r'"(?:[^"\\]|\\.)*"?|[-+.\w]+|.?')
 
 
-def snippet_at(data: bytes, offset: int) -> Snippet | None:
+def snippet_at(data: bytes, offset: int) -> Excerpt | None:
     """Return None for an empty line."""
     left = data[max(0, offset - _REACH) : offset].rpartition(b"\n")[2]
     right = data[offset : offset + _REACH].partition(b"\n")[0]
@@ -26,4 +26,4 @@ def snippet_at(data: bytes, offset: int) -> Snippet | None:
         before = "…" + before[-_CONTEXT:]
     if len(after) > _CONTEXT // 2:
         after = after[: _CONTEXT // 2] + "…"
-    return Snippet(before, marked, after)
+    return Excerpt(before, marked, after)

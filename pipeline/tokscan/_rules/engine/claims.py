@@ -9,7 +9,7 @@ from tokscan._formats.json.document import Document
 from tokscan._formats.json.snippets import snippet_at
 from tokscan._formats.json.spans import split
 from tokscan._model.evidence import Culprit, Evidence
-from tokscan._model.records import LOADING, RUNNING, Divergence, Finding, Result, Severity, Snippet
+from tokscan._model.records import LOADING, RUNNING, Divergence, Excerpt, Finding, Result, Severity
 from tokscan._readers import REFERENCE, reader_named
 from tokscan._rules.rule import EVERY_RELEASE, Failure, Hit, Rule
 
@@ -190,7 +190,7 @@ def _fits(hit: Hit, row: Divergence) -> bool:
     return any(part in shown for part in hit.on_text)
 
 
-def _place(hit: Hit, evidence: Evidence[Any] | None) -> tuple[int | None, int | None, Snippet | None]:
+def _place(hit: Hit, evidence: Evidence[Any] | None) -> tuple[int | None, int | None, Excerpt | None]:
     document: Document | None = evidence.parsed.documents.get(hit.file) if evidence else None
     if document is None:
         return None, None, None
