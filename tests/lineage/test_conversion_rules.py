@@ -8,6 +8,11 @@ from conversions import BERT, CHAT, LLAMA, T5, TEMPLATE, TEMPLATE_KEY, compared,
 from ggufs import CONTROL, NORMAL, UNUSED, USER_DEFINED, header, key
 from pairs import ROOT, derived
 from planted import ABSENT, added
+from tokscan._formats.conversion.conversion import parse_conversion
+from tokscan._model.evidence import Evidence
+from tokscan._model.lineage import BuildTrial, Contrast, Proof
+from tokscan._model.pairing import conversion
+from tokscan._rules.engine.findings import apply_rules
 
 FILE = "tokenizer.json"
 MERGES = converted(CHAT)[key("merges")]
@@ -250,3 +255,24 @@ def test_what_could_not_be_compared_is_said(prober, metadata, source, named, gap
     kinship, _ = compared(metadata, source, prober, named=named)
     assert (kinship.change, kinship.gaps) == ("same", (*gaps, "ids"))
     assert "Not compared: " in kinship.detail
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "expected"),
+    [
+        ("plain", {}, [("conversion-ids-differ", "warning", "library")]),
+        ("odd", {}, [("conversion-odd-text-differs", "note", "library")]),
+        ("plain", {key("merges"): MERGES[1:]}, [("conversion-ids-differ", "warning", "file")]),
+        ("odd", {key("merges"): MERGES[1:]}, []),
+    ],
+    ids=range(4),
+)
+def test_other_ids_are_the_librarys_doing_only_where_the_header_is_faithful(kind, changes, expected):
+    pair = conversion("model.gguf", FILE, list(CHAT))
+    parsed = parse_conversion(pair, [header(chat(changes)), *(CHAT[path] for path in pair.base.paths)])
+    trial = BuildTrial(
+        "llama.cpp dev", "tokenizers 0.23.3", 70, {kind: [Proof("th", [256], [116, 104])]}, True
+    )
+    findings = [claim.finding for claim in apply_rules(Evidence(parsed, contrast=Contrast(trials=[trial])))]
+    shown = [each for each in findings if "[116, 104] in llama.cpp dev" in each.message]
+    assert [(each.rule, each.severity, each.fault) for each in shown] == expected
