@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 @options.round_trip
 @click.option("--refresh", is_flag=True, help="Redo what older rules or probes found, and retry gated files.")
 @click.option(
-    "--set-reference", is_flag=True, help="From now on, judge verdicts on this scan's versions."
+    "--set-reference/--no-set-reference", help="From now on, judge verdicts on this scan's versions."
 )
 @click.option("--incremental/--full", help="With --all or --author: list only the repos that changed.")
 @click.option(
