@@ -65,7 +65,8 @@ CREATE VIEW shown.findings WITH (DEFER_BINDING) AS
 SELECT
     seq, examination, content, rule, severity, fault, library, versions, file, line, "column", since, until,
     shown.plain_cause(is_open, cause) AS cause,
-    CASE WHEN is_open THEN pointer END AS pointer,
+    -- That much of a pointer tells a broken template from a broken config.
+    CASE WHEN is_open THEN pointer WHEN starts_with(pointer, '/chat_template') THEN '/chat_template' END AS pointer,
     CASE WHEN is_open THEN message END AS message,
     CASE WHEN is_open THEN remedy END AS remedy,
     CASE WHEN is_open THEN snippet END AS snippet
