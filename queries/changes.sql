@@ -52,6 +52,12 @@ WITH cut AS (
     FROM ends
     JOIN recent AS now ON (now.repo_id, now.path, now.run_id) = (ends.repo_id, ends.path, last_run)
     JOIN recent AS was ON (was.repo_id, was.path, was.run_id) = (ends.repo_id, ends.path, first_run)
+), once_bad AS (
+    -- New reference versions leave a file without a verdict until a run reaches it.
+    SELECT DISTINCT repo_id, path, sha256, true AS once_bad
+    FROM file_history
+    SEMI JOIN (FROM file_ends WHERE previous_verdict = 'untested' AND NOT edited) USING (repo_id, path, sha256)
+    WHERE verdict IN ('broken', 'regressed', 'faulty') AND run_id <= (SELECT run_id FROM cut)
 ), file_steps AS (
     SELECT
         *,
@@ -60,17 +66,21 @@ WITH cut AS (
             AS refusing,
         [v FOR v IN failing_then IF v IN tested AND v NOT IN failing] AS gained,
         coalesce(verdict IN ('broken', 'regressed', 'faulty'), false) AS bad,
-        coalesce(previous_verdict IN ('broken', 'regressed', 'faulty'), false) AS bad_then
-    FROM file_ends
+        coalesce(previous_verdict IN ('broken', 'regressed', 'faulty'), false) AS bad_then,
+        -- A verdict that only catches up with the results says nothing new.
+        edited IS FALSE AND (
+            once_bad IS TRUE
+            OR (previous_verdict = 'untested' AND len(failing_then) > 0)
+            OR (verdict <> 'faulty' AND list_has_all(failing_then, failing))
+        ) AS is_old_news
+    FROM file_ends LEFT JOIN once_bad USING (repo_id, path, sha256)
 ), file_changes AS MATERIALIZED (
     SELECT
         repo_id, path, run_id, seen_at, part, library, content, sha256, verdict, previous_verdict,
         CASE
             WHEN content IS NULL THEN if(content_then IS NULL, NULL, 'removed')
             WHEN len(lost) + len(refusing) > 0 THEN 'broken'
-            -- A verdict that was only waiting for a result says nothing new about the versions already tested.
-            WHEN bad AND NOT bad_then AND NOT (previous_verdict IS NOT DISTINCT FROM 'untested'
-                AND NOT edited AND len(failing_then) > 0) THEN 'broken'
+            WHEN bad AND NOT bad_then AND NOT is_old_news THEN 'broken'
             WHEN len(gained) > 0 OR (bad_then AND NOT bad AND verdict <> 'untested') THEN 'fixed'
             WHEN content_then IS NULL THEN 'added'
             WHEN edited THEN 'changed'
@@ -121,6 +131,7 @@ WITH cut AS (
             repo_id, layer, library, max(run_id) AS run_id, max(seen_at) AS seen_at,
             arg_max_null(standing, run_id) AS now, arg_min_null(previous, run_id) AS was
         FROM stored.unit_history JOIN later_runs USING (run_id)
+        WHERE standing IS DISTINCT FROM previous
         GROUP BY repo_id, layer, place, library
     )
     WHERE now IS DISTINCT FROM was
@@ -138,7 +149,7 @@ WITH cut AS (
 ), new_errors AS MATERIALIZED (
     SELECT
         repo_id, run_id, seen_at, content, reason, found.library, found.versions, unit.path AS unit_path,
-        coalesce(regexp_replace(unit.path, '[^/]*$', '') || file, unit.path) AS path,
+        coalesce(stored.folder_of(unit.path) || file, unit.path) AS path,
         if(
             part = 'config' AND (regexp_matches(file, '\.jinja$|^chat_template') OR starts_with(pointer, '/chat_template')),
             'template', part

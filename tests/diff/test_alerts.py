@@ -19,6 +19,7 @@ from tokscan._diff import find_changes
 from tokscan._scan import run as scanning
 from tokscan._scan.options import ScanOptions
 from tokscan._store import Writer
+from wheels import append, on_load, repack
 
 OLD, NEW = "0.23.3", "1.0.0"
 WORDS = "healthy-wordlevel"
@@ -245,6 +246,10 @@ def test_public_changes_have_the_same_alerts_and_no_secret(busy_day):
         assert "gatedword" not in printed and "privatename" not in printed
 
 
+def test_status_says_that_verdicts_ignore_the_newer_release(store):
+    assert f"Verdicts ignore the newer tokenizers {NEW}" in run("status", "--store", store)
+
+
 @pytest.fixture
 def watched(hub, shared_ray, tmp_path):
     """One sound repo, which a scan with --configs has seen."""
@@ -307,7 +312,7 @@ def test_failures_and_other_ids_in_transformers(hub, shared_ray, releases, tmp_p
     hub.add_repo("org/always", repo_case("class-misspelled"))
     hub.add_repo("org/shifts", repo_case("class-drops-pre-tokenizer"))
     hub.add_repo(
-        "org/refused", sound | {"tokenizer_config.json": b'{"tokenizer_class": "RealmTokenizerFast"}'}
+        "org/refused", sound | {"tokenizer_config.json": b'{"tokenizer_class": "XLMRobertaTokenizer"}'}
     )
     bos = hub.add_repo("org/bos", repo_case("healthy-sentencepiece"))
     edited = hub.add_repo("org/edited", sound)
@@ -335,3 +340,56 @@ def test_failures_and_other_ids_in_transformers(hub, shared_ray, releases, tmp_p
             ("replaced", "gguf", "changed_file", [old]),
         ],
     }
+
+
+@pytest.mark.slow
+def test_a_failure_in_tokenizers_js(hub, shared_ray, tmp_path):
+    unsupported = file(planted("healthy-wordpiece", {"/pre_tokenizer": {"type": "UnicodeScripts"}}))
+    hub.add_repo("org/always", unsupported)
+    edited = hub.add_repo("org/edited", file("healthy-wordpiece"))
+    night(tmp_path)
+    night(tmp_path, readers=["tokenizers.js@0.2.0"])
+    assert alerts(tmp_path) == {}
+    edited.commit(unsupported)
+    night(tmp_path, readers=["tokenizers.js@0.2.0"])
+    assert alerts(tmp_path, columns="alert library") == {
+        "org/edited": [("broken", "tokenizers.js"), ("replaced", "tokenizers")]
+    }
+
+
+@pytest.mark.slow
+def test_a_label_is_told_of_when_its_new_build_changes_output(hub, shared_ray, runtimes, tmp_path):
+    hub.add_repo("org/model", file(WORDS))
+    [release] = [each for each in runtimes if each.version == OLD]
+    other_ids = on_load("""return _Real.from_str(text.replace('"cat"', '"tac"'))""")
+    for number, (code, listed) in enumerate([("", []), (other_ids, ["org/model"]), (other_ids + "\n", [])]):
+        (tmp_path / str(number)).mkdir()
+        wheel = repack(release, tmp_path / str(number), {"tokenizers/__init__.py": append(code)})
+        night(tmp_path / "store", versions=[OLD, f"dev={wheel}"])
+        found = alerts(tmp_path / "store", columns="alert reason versions")
+        assert found == {repo_id: [("changed", "new_release", ["dev"])] for repo_id in listed}
+
+
+@pytest.mark.slow
+def test_a_job_adopts_a_release_over_two_nights_and_no_old_fault_is_news(hub, shared_ray, tmp_path):
+    hub.add_repo("org/first", file("post-template-b-before-a"))
+    hub.add_repo("org/faulty", file("template-stale-ids"))
+    store = tmp_path / "store"
+    night(store)
+    notes = night(store, "org/first", versions=[OLD, NEW]).notes
+    assert f"--versions {OLD},{NEW} --set-reference" in notes[0] and notes[0] in run(
+        "status", "--store", store
+    )
+    assert list(alerts(store)) == ["org/first"]
+
+    job = tmp_path / "job.toml"
+    job.write_text(f'all = true\nversions = ["{OLD}", "{NEW}"]\nset-reference = true\n')
+    for arguments, verdicts in [
+        (["org/first", "--no-set-reference"], {"healthy": 1, "faulty": 1}),
+        (["org/first"], {"regressed": 1, "untested": 1}),
+        ([], {"regressed": 1, "faulty": 1}),
+    ]:
+        run("scan", "--job", job, "--store", store, *arguments)
+        status = json.loads(run("status", "--store", store, "--format", "json"))
+        assert status["verdicts"] == verdicts and bool(status["notes"]) == ("healthy" in verdicts)
+        assert "broken" not in str(alerts(store, columns="alert"))

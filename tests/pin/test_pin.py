@@ -194,6 +194,7 @@ def test_a_build_or_a_pre_release_is_shown_and_never_required(cases_store, tmp_p
     assert answer["tested"][-1]["version"] == name
 
 
+@pytest.mark.slow
 def test_random_ids_cannot_be_shown_to_be_the_same(scan, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/tokenizer.json").write_bytes(planted("healthy-byte-level-bpe", {"/model/dropout": 0.5}))

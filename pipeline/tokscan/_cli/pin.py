@@ -1,16 +1,13 @@
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tokscan._cli import options
 from tokscan._cli.output import emit_batches
 from tokscan._cli.selection import selection_of
-from tokscan._render.rows import json_text
-
-if TYPE_CHECKING:
-    from tokscan._pin import Advice
+from tokscan._render.rows import print_json_streams
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +42,7 @@ def command(
 
     advice = advise(store, selection_of(targets, **selectors), origin)
     if output == "json":
-        _print_json(advice)
+        print_json_streams(advice.summary(), advice.lists())
     elif output == "csv":
         emit_batches(advice.rows(), output, None)
     else:
@@ -54,15 +51,3 @@ def command(
     if reason:
         log.info("%s", reason)
     ctx.exit(exit_code)
-
-
-def _print_json(advice: "Advice") -> None:
-    """The lists can have millions of entries, so they stream."""
-    from tokscan._pin.advice import LISTS
-
-    members = [f"{json_text(key)}: {json_text(value)}" for key, value in advice.summary().items()]
-    print("{\n" + ",\n".join(members))
-    for name in LISTS:
-        print(f",{json_text(name)}: ", end="")
-        emit_batches(advice.rows(name), "json", None)
-    print("}")

@@ -1,6 +1,6 @@
 """The answer of `pin`: its exit code, and its shape as JSON, rows and text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -16,11 +16,12 @@ from tokscan._readers import REFERENCE
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._readers.transformers.acceptance import NEWEST_MEASURED
 from tokscan._render.templates import render
-from tokscan._store.reader import Connection, TableName, keep
+from tokscan._store.reader import Connection, Row, TableName, keep
 
 _CAUSES = 10
 _EXAMPLES = 5
-LISTS = ("blockers", "untested", "in_transformers")
+_BATCH = 20_000
+_LISTS = ("blockers", "untested", "in_transformers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +76,7 @@ class Advice:
         return IncompleteError.exit_code, f"{problem} Check the selectors, and scan those repos."
 
     def summary(self) -> dict[str, object]:
-        """The JSON, without the `LISTS`, which can have a million entries."""
+        """The JSON, without the `lists`, which can have a million entries."""
         best = self.ranges[0] if self.ranges else None
         return {
             "requirement": best.requirement if best and self.is_proven else None,
@@ -90,10 +91,13 @@ class Advice:
             "notes": self.notes,
         }
 
+    def lists(self) -> dict[str, Iterator[list[Row]]]:
+        return {name: self._batches(name) for name in _LISTS}
+
     def rows(self, name: str | None = None) -> pa.RecordBatchReader:
-        """Return the entries of one of `LISTS`, or of all."""
+        """Return the entries of one of the `lists`, or of all."""
         arguments = {**self._obstacles, "list": name}
-        return self._connection.sql(statement("listed"), params=arguments).to_arrow_reader()
+        return self._connection.sql(statement("listed"), params=arguments).to_arrow_reader(_BATCH)
 
     def as_text(self) -> str:
         return render(
@@ -106,6 +110,10 @@ class Advice:
             max_causes=_CAUSES,
             max_examples=_EXAMPLES,
         ).strip()
+
+    def _batches(self, name: str) -> Iterator[list[Row]]:
+        for batch in self.rows(name):
+            yield batch.to_pylist()
 
     def _groups(self) -> list[Group]:
         arguments = {

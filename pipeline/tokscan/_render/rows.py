@@ -4,7 +4,7 @@ import csv
 import datetime
 import decimal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -25,10 +25,26 @@ def print_rows(columns: Sequence[str], rows: Iterable[RowValues], output: str) -
 def print_json(value: object) -> None:
     import msgspec
 
-    print(msgspec.json.format(json_text(value)))
+    print(msgspec.json.format(_json(value)))
 
 
-def json_text(value: object) -> str:
+def print_json_streams(head: Mapping[str, object], lists: Mapping[str, Iterable[list[Any]]]) -> None:
+    """Print one object. The members after `head` are lists of any length, which come in batches."""
+    import msgspec
+
+    sys.stdout.write(msgspec.json.format(_json(head)).removesuffix("\n}"))
+    for name, batches in lists.items():
+        sys.stdout.write(f",\n  {_json(name)}: [")
+        separator = ""
+        for batch in filter(None, batches):
+            entries = msgspec.json.format(_json(batch)).removeprefix("[").removesuffix("\n]")
+            sys.stdout.write(separator + entries.replace("\n", "\n  "))
+            separator = ","
+        sys.stdout.write("\n  ]" if separator else "]")
+    print("\n}")
+
+
+def _json(value: object) -> str:
     import msgspec
 
     encoder = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
@@ -40,7 +56,7 @@ def _print_json_rows(columns: Sequence[str], rows: Iterable[RowValues]) -> None:
     for row in rows:
         separator = ",\n" if opened else "[\n"
         record = dict(zip(columns, row, strict=True))
-        sys.stdout.write(separator + json_text(record))
+        sys.stdout.write(separator + _json(record))
         opened = True
     ending = "\n]" if opened else "[]"
     print(ending)
@@ -112,5 +128,5 @@ def _text(value: object) -> str:
         case list() | tuple():
             return ", ".join(map(_text, value))
         case dict():
-            return json_text(value)
+            return _json(value)
     return str(value)

@@ -1,4 +1,4 @@
--- Each selected folder that one of the $versions fails on, gives other ids for than its tokenizer.json, or has not loaded.
+-- Each selected folder and each of the $versions that fails on it, departs from its tokenizer.json, or was not run.
 WITH outcomes AS MATERIALIZED (
     SELECT DISTINCT ON (content, version)
         content, version,
@@ -18,4 +18,4 @@ SELECT
 FROM (FROM stored.folder_cases WHERE coalesce(path NOT ILIKE '%.gguf', true))
 CROSS JOIN (SELECT unnest($versions::VARCHAR[]) AS version)
 LEFT JOIN outcomes USING (content, version)
-WHERE outcomes.content IS NULL OR outcomes.effect IS NOT NULL
+WHERE len($versions::VARCHAR[]) > 0 AND (outcomes.content IS NULL OR outcomes.effect IS NOT NULL)

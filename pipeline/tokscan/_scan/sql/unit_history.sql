@@ -1,10 +1,34 @@
 -- The rows that `unit_history` gains: for each folder, configured file and GGUF header whose standing differs from
 -- its last row, or that is gone. `UnitHistoryRow` describes them.
-WITH settled AS MATERIALIZED (
+WITH all_units AS NOT MATERIALIZED (
+    SELECT
+        repo_id, path, content, if(kind = 'transformers', 'configs', kind) AS layer,
+        if(kind = 'gguf', '', stored.folder_of(path)) AS place, hash(repo_id, layer, place) AS unit
+    FROM attachments
+), reexamined AS (
+    SELECT hash(stored.key_of_rows(examination, content)) AS content
+    FROM stored.contents
+    WHERE seq > (SELECT coalesce(max(seq), 0) FROM stored.unit_history)
+), stirred AS MATERIALIZED (
+    -- On most nights these are few, and finding them takes only numbers.
+    SELECT unit
+    FROM (SELECT unit, hash(content) AS content FROM all_units WHERE content IS NOT NULL) AS today
+    FULL JOIN (
+        SELECT
+            hash(repo_id, layer, place) AS unit,
+            arg_max_null(if(digest IS NULL, NULL, hash(standing.content)), seq) AS content
+        FROM stored.unit_history
+        WHERE library = ''
+        GROUP BY unit
+    ) AS last USING (unit)
+    WHERE today.content IS DISTINCT FROM last.content OR today.content IN (FROM reexamined)
+), units AS MATERIALIZED (
+    FROM all_units SEMI JOIN stirred USING (unit)
+), settled AS MATERIALIZED (
     -- What a later scan may answer otherwise is no fact yet, so the last row stands until then.
     SELECT content, kind, rule_set
     FROM contents
-    WHERE kind NOT IN ('file', 'pair')
+    WHERE kind <> 'file' AND content IN (SELECT content FROM units)
         AND content NOT IN (SELECT content FROM stored.results WHERE unsettled)
         AND content NOT IN (SELECT content FROM content_findings WHERE rule IN $untested_rules)
 ), by_reader AS MATERIALIZED (
@@ -39,15 +63,15 @@ WITH settled AS MATERIALIZED (
         LEFT JOIN (SELECT content, flatten(list(tested_on)) AS tested_on FROM by_reader GROUP BY content) USING (content)
     )
     JOIN settled USING (content)
-), units AS MATERIALIZED (
-    SELECT
-        repo_id, path, content, if(kind = 'transformers', 'configs', kind) AS layer,
-        if(kind = 'gguf', '', regexp_replace(path, '[^/]*$', '')) AS place
-    FROM attachments
 ), last AS MATERIALIZED (
     SELECT seq, repo_id, layer, place, library, digest
     FROM stored.unit_history
-    SEMI JOIN (SELECT max(seq) AS seq FROM stored.unit_history GROUP BY repo_id, layer, place, library) USING (seq)
+    SEMI JOIN (
+        SELECT max(seq) AS seq
+        FROM stored.unit_history
+        WHERE hash(repo_id, layer, place) IN (FROM stirred)
+        GROUP BY repo_id, layer, place, library
+    ) USING (seq)
 ), changed AS MATERIALIZED (
     SELECT repo_id, layer, place, library, path, content, last.seq
     FROM units
@@ -60,7 +84,7 @@ WITH settled AS MATERIALIZED (
     FROM (FROM last ANTI JOIN units USING (repo_id, layer, place) WHERE digest IS NOT NULL) AS unseen
     JOIN stored.repos USING (repo_id)
     WHERE true NOT IN [
-        if(entry.path ILIKE '%.gguf', layer = 'gguf', layer <> 'gguf' AND regexp_replace(entry.path, '[^/]*$', '') = place)
+        if(entry.path ILIKE '%.gguf', layer = 'gguf', layer <> 'gguf' AND stored.folder_of(entry.path) = place)
         FOR entry IN files || others
     ]
 ), watched AS (

@@ -1,5 +1,11 @@
 -- What the history is written from, and what `queries/changes.sql` reads beside it.
 
+CREATE OR REPLACE MACRO stored.folder_of(path) AS if('/' IN path, regexp_replace(path, '[^/]*$', ''), '');
+
+-- The lengths keep a version in one list from passing for the same version in the next.
+CREATE OR REPLACE MACRO stored.standing_hash(sha256, verdict, tested_on, fails_on, differs_on) AS
+    hash(sha256, verdict, len(tested_on), tested_on, len(fails_on), fails_on, len(differs_on), differs_on);
+
 -- Each version that gives other output for everyday text than the last one before it that works.
 CREATE OR REPLACE VIEW stored.output_changes WITH (DEFER_BINDING) AS
 WITH differing AS MATERIALIZED (
