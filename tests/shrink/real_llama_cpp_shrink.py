@@ -49,6 +49,10 @@ def test_a_refused_header_loads_once_its_one_fault_is_mended(shrink, tmp_path):
     small = small_file(tmp_path)
     assert len(small.header.tokens) < 8
     assert {"tokenizer.chat_template", "llama.block_count"}.isdisjoint(small.header.metadata)
+    issue = (tmp_path / "bug/issue.md").read_text()
+    decoding = issue[issue.index("base64 -d") :].partition("```")[0]
+    subprocess.run(["sh", "-c", decoding], cwd=tmp_path, check=True)
+    assert (tmp_path / "model.gguf").read_bytes() == small.data
     assert run_script(tmp_path) == (1, ["expected: exit code 0", "actual:   exit code 1"])
     (tmp_path / "bug/model.gguf").write_bytes(with_text(small, key("pre"), "gpt-2").data)
     assert run_script(tmp_path)[0] == 0

@@ -6,9 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ggufs import CONTROL, NORMAL, chatting, header, key
-from samples import case
+from samples import CASES, case
+from tokscan._formats.folder.sentencepiece import read_pieces
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._shrink.cutting.configured import ConfiguredReducer
+from tokscan._shrink.cutting.folder import FolderReducer
+from tokscan._shrink.cutting.folder_tokens import FolderCutter
 from tokscan._shrink.cutting.gguf import HeaderReducer
 from tokscan._shrink.cutting.tokenizer_file import FileReducer
 from tokscan._shrink.cutting.vocabulary import VocabularyCutter
@@ -107,3 +110,46 @@ def test_a_headers_types_scores_merges_and_special_ids_follow_its_tokens(order):
         },
         order=order,
     )
+
+
+def test_a_folders_vocabularies_and_declared_ids_keep_step():
+    tokens = ["a", "x", "b", "ab", "xb", "<e>"]
+    files = {
+        "vocab.json": json.dumps({token: number for number, token in enumerate(tokens)}).encode(),
+        "merges.txt": b"#version: 0.2\na b\nx b\n",
+        "added_tokens.json": b'{"<new>": 6}',
+        "tokenizer_config.json": b'{"added_tokens_decoder": {"5": {"content": "<e>"}}}',
+    }
+    cutter = FolderCutter(files)
+    small = cutter.keep(cutter.named() | cutter.leading_to({3}, ""))
+    assert small.pop("merges.txt") == b"#version: 0.2\na b\n"
+    assert {name: json.loads(data) for name, data in small.items()} == {
+        "vocab.json": {"a": 0, "b": 1, "ab": 2, "<e>": 3},
+        "added_tokens.json": {"<new>": 4},
+        "tokenizer_config.json": {"added_tokens_decoder": {"3": {"content": "<e>"}}},
+    }
+
+
+def test_a_sentencepiece_model_keeps_its_special_pieces_and_loses_the_trainers_paths():
+    trainer = b"\x12\x0d\x0a\x0b/home/alice"
+    model = (CASES / "reports/v5-deberta-no-post-processor/spm.model").read_bytes() + trainer
+    last = read_pieces(model)[-1]
+    cutter = FolderCutter({"spm.model": model})
+    small = cutter.keep(cutter.named() | {last})["spm.model"]
+    assert read_pieces(small) == [piece for piece in read_pieces(model) if piece.startswith("[")] + [last]
+    assert b"alice" not in small
+
+
+@given(file=MODELS | VALUES, decoder=VALUES, added=VALUES, pieces=st.binary(max_size=12))
+@settings(derandomize=True, deadline=None, database=None, max_examples=25)
+def test_a_folder_of_any_shape_ends_as_one_that_the_oracle_accepted(file, decoder, added, pieces):
+    documents = {
+        "tokenizer.json": {"model": file, "added_tokens": added},
+        "tokenizer_config.json": {"added_tokens_decoder": decoder},
+        "added_tokens.json": added,
+        "vocab.json": {"\ud800": 0} if added else file,
+    }
+    files = {name: json.dumps(document).encode() for name, document in documents.items()}
+    files |= {"spm.model": b"\n" + pieces, "vocab.txt": pieces, "merges.txt": pieces}
+    small = reduced(FolderReducer, files, "ab", lambda example: example.files.keys() == files.keys())
+    assert (small.files.keys(), small.text) == (files.keys(), "")

@@ -5,11 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from samples import CASES, case, case_path
-from tokscan._cli import cli
-from tokscan._errors import TokscanError
 from tokscan._readers.provision import provide
 from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._shrink.tokenizers_js import script
@@ -24,20 +21,9 @@ BARE = {
 
 
 @pytest.fixture
-def shrink(tmp_path, monkeypatch):
-    """Return the JSON that it prints, or the message that it ends with."""
-    monkeypatch.chdir(tmp_path)
-
+def shrink(run_shrink):
     def run(target, *options, readers="tokenizers.js@0.2.0", code=0):
-        arguments = [target, "--versions", "0.23.3", "--out", "bug", "--format", "json", *options]
-        arguments += ["--readers", readers] if readers else []
-        done = CliRunner().invoke(cli, ["shrink", *map(str, arguments)])
-        if code:
-            assert isinstance(done.exception, TokscanError), done.output
-            assert done.exception.exit_code == code, done.exception
-            return str(done.exception)
-        assert done.exit_code == 0, done.exception
-        return json.loads(done.stdout)
+        return run_shrink(target, *options, *(["--readers", readers] if readers else []), code=code)
 
     return run
 
@@ -76,6 +62,9 @@ def test_the_script_fails_on_one_release_and_passes_on_the_one_that_mended_it(sh
     }
     assert (written("tokenizer_config.json"), written("tokenizer.json")["decoder"]) == ({}, None)
     assert "npm install --prefix . @huggingface/tokenizers@0.1.3\n" in Path("bug/reproduce.mjs").read_text()
+    issue = Path("bug/issue.md").read_text()
+    assert Path("bug/reproduce.mjs").read_text() in issue
+    assert "The newest of these, tokenizers.js 0.2.0, is not affected." in issue
     assert run_pasted("0.1.3") == (1, ["expected: [7]", "actual: [5,6]"])
     assert run_pasted("0.2.0") == (0, ["expected: [7]", "actual: [7]"])
 
@@ -165,7 +154,7 @@ def test_it_replaces_the_output_for_another_reader_but_no_config_of_the_users(sh
     Path("bug/tokenizer_config.json").rename("bug/notes.txt")
     shrink(target)
     assert {path.name for path in Path("bug").iterdir()} == {
-        *("reproduce.mjs", "tokenizer.json", "tokenizer_config.json", "text.json", "notes.txt")
+        *("reproduce.mjs", "tokenizer.json", "tokenizer_config.json", "text.json", "issue.md", "notes.txt")
     }
 
 
@@ -176,7 +165,6 @@ def test_it_replaces_the_output_for_another_reader_but_no_config_of_the_users(sh
         ("normalizer-foo", "tokenizers.js@0.2.0", "Leave out --readers to shrink that failure"),
         ("healthy-wordpiece", "llama.cpp", "For its tokenizer.json, leave out --readers"),
         ("healthy-wordpiece", "tokenizers.js,llama.cpp", "Name one reader"),
-        ("healthy-wordpiece", "transformers", "Name tokenizers.js or llama.cpp"),
     ],
 )
 def test_what_cannot_be_shrunk_says_what_to_do(shrink, name, readers, words):

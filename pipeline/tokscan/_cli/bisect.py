@@ -47,6 +47,7 @@ _COLUMNS = (
     help="Search between these versions of another reader, each as NAME or NAME@VERSION.",
 )
 @options.texts
+@options.text_field
 @click.option("--every-release", is_flag=True, help="Try every release, even between two that behave alike.")
 @click.option("--any-difference", is_flag=True, help="Also count offsets, and text with rare characters.")
 @options.limits
@@ -60,6 +61,7 @@ def command(
     transformers: tuple[str, ...],
     readers: tuple[str, ...],
     texts: Path | None,
+    text_field: str | None,
     every_release: bool,
     any_difference: bool,
     max_file_size: int,
@@ -82,6 +84,7 @@ def command(
     from tokscan._readers.provision import further_readers
     from tokscan._readers.transformers import TRANSFORMERS
 
+    options.require_texts_for(ctx.params)
     asked = [(REFERENCE, versions), (TRANSFORMERS, transformers), *further_readers(readers).items()]
     named = [(reader, names) for reader, names in asked if names]
     if len(named) > 1:
@@ -89,7 +92,7 @@ def command(
             "Give --versions, --transformers or one reader in --readers: one library is searched at a time."
         )
     reader, names = named[0] if named else asked[0]
-    corpus = read_corpus(texts) if texts else None
+    corpus = read_corpus(texts, text_field) if texts else None
     histories = bisect(
         target,
         reader,

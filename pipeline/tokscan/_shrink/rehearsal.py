@@ -6,11 +6,14 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tokscan._examine.lab import Lab
 from tokscan._model.records import Result
+from tokscan._runtimes.capacity import probe_slots
 from tokscan._runtimes.child.outputs import bounded, bounded_text
 from tokscan._runtimes.process import LONGEST_WAIT, bare_environment
 from tokscan._settings import Limits
@@ -29,31 +32,31 @@ class _Ending(NamedTuple):
 
 def rehearse(shrinker: Shrinker, reproduction: Reproduction, lab: Lab) -> bool | None:
     """Return whether it does on each version what the probe did, or None for a script with no verdict."""
-    runtimes = {runtime.version: runtime for runtime in lab.runtimes_of(shrinker.reader)}
-    for result in reproduction.results:
-        if result.library != shrinker.reader.name:
-            continue
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            command = shrinker.rehearsal(runtimes[result.version], folder)
-            if command is None:
-                return None
-            write(shrinker, reproduction, folder)
-            if not _bears_out(_run(command, folder, lab.limits), reproduction, result):
-                return False
-    return not _expects_a_checksum(reproduction)
+    results = filter(reproduction.is_alike, reproduction.results)
+    # Importing transformers takes seconds.
+    with ThreadPoolExecutor(probe_slots(lab.limits.max_memory)) as pool:
+        verdicts = list(pool.map(partial(_bears_out, shrinker, reproduction, lab), results))
+    if None in verdicts:
+        return None
+    return all(verdicts) and not _expects_a_checksum(reproduction)
 
 
-def _bears_out(ending: _Ending, reproduction: Reproduction, result: Result) -> bool:
-    """A script that does not even start fails too, so it must have got as far as its output."""
-    can_answer = result.status in ("ok", "error")
-    got_there = (b"actual:" if can_answer else b"expected:") in ending.printed
+def _bears_out(shrinker: Shrinker, reproduction: Reproduction, lab: Lab, result: Result) -> bool | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        command = shrinker.rehearsal(shrinker.runtime_of(result, lab), folder)
+        if command is None:
+            return None
+        write(shrinker, reproduction, folder)
+        ending = _run(command, folder, lab.limits)
+    # A script that does not even start fails too, so it must have got as far as its output.
+    got_there = shrinker.sign_of(reproduction, result).encode() in ending.printed
     return got_there and ending.passed == reproduction.is_as_expected(result)
 
 
 def _expects_a_checksum(reproduction: Reproduction) -> bool:
     """A probe keeps only the start of a long output, and no release could ever give just that."""
-    if reproduction.kind is None or reproduction.measure is None:
+    if reproduction.kind is None or reproduction.measure is None or reproduction.named_field:
         return False
     expected = reproduction.value(reproduction.measure)
     return bool(expected != (bounded_text(expected) if isinstance(expected, str) else bounded(expected)))
@@ -67,7 +70,7 @@ def _run(command: Sequence[str], folder: Path, limits: Limits) -> _Ending:
             stdout=printed,
             stderr=subprocess.DEVNULL,
             cwd=folder,
-            env=bare_environment(),
+            env=bare_environment() | {"HOME": str(folder), "TMPDIR": str(folder)},
             start_new_session=True,
         )
         try:

@@ -4,25 +4,29 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tokscan._errors import IncompleteError, InputError
 from tokscan._examine.examination import examine
 from tokscan._examine.lab import Lab
 from tokscan._formats.parsed import parse_unit
 from tokscan._hub import HubClient, Snapshot, open_target
-from tokscan._model.records import TRY_AGAIN, Corpus, Examination
+from tokscan._model.records import TRY_AGAIN, Corpus, Examination, Fault
 from tokscan._model.unit import Unit
 from tokscan._readers import REFERENCE
 from tokscan._readers.provision import Wanted
+from tokscan._readers.transformers import TRANSFORMERS, WITH_TRANSFORMERS
 from tokscan._rules.engine.verdict import is_own_failure
 from tokscan._runtimes.calls import Callback
 from tokscan._runtimes.prober import Prober
 from tokscan._settings import Limits
-from tokscan._shrink.example import Reproduction
+from tokscan._shrink.example import Reproduction, finding_for
+from tokscan._shrink.issue import Issue, IssueWriter
 from tokscan._shrink.oracle import reduce
+from tokscan._shrink.privacy import Discretion
 from tokscan._shrink.rehearsal import rehearse
 from tokscan._shrink.shrinker import Shrinker
-from tokscan._shrink.shrinkers import SHRINKERS, shrinker_for
+from tokscan._shrink.shrinkers import SHRINKERS, shrinkers_for
 from tokscan._shrink.symptoms import Symptom
 
 log = logging.getLogger(__name__)
@@ -30,6 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Shrunk:
+    shrinker: Shrinker
     path: str
     original_size: int
     reproduction: Reproduction
@@ -38,6 +43,15 @@ class Shrunk:
     verified: bool | None
     """Whether the script showed the fault when it was run. None for one that only prints."""
     other_causes: tuple[str, ...]
+    fault: Fault | None
+    """Whose it is, if a finding says."""
+    issue: Issue
+
+
+class _Candidate(NamedTuple):
+    shrinker: Shrinker
+    snapshot: Snapshot
+    unit: Unit
 
 
 def shrink(
@@ -49,47 +63,72 @@ def shrink(
     seconds: float,
     limits: Limits,
 ) -> Shrunk:
-    """Shrink the first file of the target that has something to show."""
-    shrinker = shrinker_for(wanted.readers)
+    """Shrink the first unit of the target that has something to show."""
+    shrinkers = shrinkers_for(wanted)
     seen: list[Symptom] = []
     examinations = []
     with HubClient() as client, Prober(limits) as prober:
-        units = _units_of(client, target, shrinker)
-        lab = Lab(prober, shrinker.provide(wanted), corpus)
-        for snapshot, unit in units:
+        candidates = _candidates(client, target, shrinkers)
+        lab = Lab(prober, shrinkers[0].provide(wanted), corpus)
+        for candidate in candidates:
+            shrinker, snapshot, unit = candidate
             contents = snapshot.read_unit(unit, limits.max_file_size)
-            examinations.append(examine(unit, contents, lab))
-            if examinations[-1].interruption:
+            examination = examine(unit, contents, lab)
+            examinations.append(examination)
+            if examination.interruption:
                 continue
-            files, found = prober.analyse(_survey, shrinker, unit, contents, examinations[-1], lab)
+            files, found = prober.analyse(_survey, shrinker, unit, contents, examination, lab)
             seen += found
             for symptom in _worth_shrinking(found, cause):
                 outcome = prober.analyse(reduce, shrinker, files, symptom, lab, seconds, Callback(log.info))
                 if outcome is not None:
-                    small, finished = outcome
-                    others = tuple(each for each in _causes(seen) if each != small.cause)
-                    verified = rehearse(shrinker, small, lab)
-                    return Shrunk(unit.path, sum(map(len, contents)), small, finished, verified, others)
+                    return _conclude(candidate, sum(map(len, contents)), examination, outcome, seen, lab)
     _require_tested(str(target), examinations)
     if not (cause and seen):
-        _require_a_measure(str(target), examinations, shrinker)
-    raise InputError(_nothing_found(str(target), cause, seen, lab, shrinker))
+        _require_a_measure(str(target), examinations, shrinkers[0])
+    raise InputError(_nothing_found(str(target), cause, seen, lab, shrinkers[0]))
 
 
-def _units_of(client: HubClient, target: str | Path, shrinker: Shrinker) -> list[tuple[Snapshot, Unit]]:
+def _conclude(
+    candidate: _Candidate,
+    size: int,
+    of_the_whole: Examination,
+    outcome: tuple[Reproduction, bool],
+    seen: Sequence[Symptom],
+    lab: Lab,
+) -> Shrunk:
+    shrinker, snapshot, unit = candidate
+    small, finished = outcome
+    others = tuple(each for each in _causes(seen) if each != small.cause)
+    verified = rehearse(shrinker, small, lab)
+    # The blame can depend on what the other versions do, and the example was judged on two at most.
+    finding = finding_for(of_the_whole, small.cause, small.faulty.version) or small.finding
+    fault = finding.fault if finding else None
+    writer = IssueWriter(shrinker, small, lab, Discretion(snapshot, unit.path, lab.runtimes), fault)
+    issue = writer.write(finished=finished, verified=verified)
+    return Shrunk(shrinker, unit.path, size, small, finished, verified, others, fault, issue)
+
+
+def _candidates(client: HubClient, target: str | Path, shrinkers: Sequence[Shrinker]) -> list[_Candidate]:
     """Those nearest the top of their repo come first."""
     snapshots = open_target(client, target)
 
-    def units_for(one: Shrinker) -> list[tuple[Snapshot, Unit]]:
-        return [(each, unit) for each in snapshots for unit in each.units([one.unit.kind])]
+    def taken_by(one: Shrinker) -> list[_Candidate]:
+        return [_Candidate(one, each, unit) for each in snapshots for unit in each.units([one.unit.kind])]
 
-    if units := units_for(shrinker):
-        return sorted(units, key=lambda found: found[1].path.count("/"))
-    problem = f"{target} has no {shrinker.takes} to shrink."
-    for other in filter(units_for, SHRINKERS):
-        step = "leave out --readers" if other.reader is REFERENCE else f"use --readers {other.reader.name}"
-        raise InputError(f"{problem} For its {other.takes}, {step}.")
+    if found := [candidate for shrinker in shrinkers for candidate in taken_by(shrinker)]:
+        return sorted(found, key=lambda candidate: candidate.unit.path.count("/"))
+    problem = f"{target} has no {' or '.join(each.takes for each in shrinkers)} to shrink."
+    for other in filter(taken_by, SHRINKERS):
+        raise InputError(f"{problem} For its {other.takes}, {_asking_for(other)}.")
     raise InputError(f"{problem} `tokscan check` explains its other files.")
+
+
+def _asking_for(shrinker: Shrinker) -> str:
+    if shrinker.reader is REFERENCE:
+        return "leave out --readers"
+    flags = WITH_TRANSFORMERS if shrinker.reader is TRANSFORMERS else f"--readers {shrinker.reader.name}"
+    return f"use {flags}"
 
 
 def _survey(

@@ -23,6 +23,14 @@ class Symptom:
     kind: OutputKind | None = None
     minor: bool = False
     """Offsets, or rare text: most sound files have these, so they are shrunk only on request."""
+    line: int | None = None
+    """The line of the user's own text that the probe is."""
+    field: str | None = None
+    """The output that differs, where that is none of the text's."""
+
+    @property
+    def sides(self) -> tuple[RuntimeId, ...]:
+        return self.faulty, *self.others
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,9 @@ def symptoms_among(
     """
     by_text = {probe.shown: probe for probe in probes}
     results = [result for result in own if result.conclusive]
-    lasting, outgrown = _failures(results, by_text)
+    lasting, outgrown = failures_among(results, by_text)
     differing = _differences(examination, results, by_text)
-    found = list(_in_corpus(own, examination, corpus)) if corpus else []
+    found = list(in_corpus(own, examination, corpus)) if corpus else []
     found += lasting
     found += [symptom for symptom in differing if not symptom.minor]
     found += outgrown
@@ -80,10 +88,12 @@ def changed_line(examination: Examination, one: Result, other: Result, corpus: C
     if numbers:
         number, probe = _shortest(numbers, corpus)
         faulty, measure = (one, other) if number in lines.mended else (other, one)
-        yield Symptom(faulty.id, (measure.id,), probe)
+        yield Symptom(faulty.id, (measure.id,), probe, line=number)
 
 
-def _failures(results: list[Result], by_text: Mapping[str, Probe]) -> tuple[list[Symptom], list[Symptom]]:
+def failures_among(
+    results: list[Result], by_text: Mapping[str, Probe]
+) -> tuple[list[Symptom], list[Symptom]]:
     """Return those that last, and those that a later release has outgrown."""
     working = [result.id for result in results if result.works]
     lasting = []
@@ -120,7 +130,7 @@ def _outcome(result: Result) -> tuple[object, ...]:
     return result.status, result.stage, error_shape(result), result.cause
 
 
-def _in_corpus(own: Sequence[Result], examination: Examination, corpus: Corpus) -> Iterator[Symptom]:
+def in_corpus(own: Sequence[Result], examination: Examination, corpus: Corpus) -> Iterator[Symptom]:
     """A line that changes between each two neighbours, then one that the newest raises on."""
     ran = [result for result in own if examination.digests(result, corpus)]
     for before, after in reversed(list(pairwise(ran))):
@@ -128,7 +138,8 @@ def _in_corpus(own: Sequence[Result], examination: Examination, corpus: Corpus) 
     for newest in ran[-1:]:
         raising = examination.lines_raising(newest, corpus)
         if raising:
-            yield Symptom(newest.id, (), _shortest(raising, corpus)[1])
+            number, probe = _shortest(raising, corpus)
+            yield Symptom(newest.id, (), probe, line=number)
 
 
 def _shortest(numbers: Sequence[int], corpus: Corpus) -> tuple[int, Probe]:

@@ -35,7 +35,7 @@ def compare_folder(results: Sequence[Result], probes: Sequence[Probe]) -> list[C
     """Compare each release with the others and with `tokenizer.json`, and its slow variant with its fast."""
     fast = {result.version: result for result in results if result.variant == "default"}
     slow = [result for result in results if result.variant == "slow"]
-    pairs = [(_file_alone(result), result) for result in fast.values()]
+    pairs = [(file_alone(result), result) for result in fast.values()]
     pairs += [(fast[result.version], result) for result in slow if result.version in fast]
     return [
         *measure(combinations(fast.values(), 2), probes),
@@ -65,7 +65,7 @@ def _with_roles(result: Result, roles: Mapping[str, int]) -> Result:
     return replace(result, outputs=msgspec.json.encode([*role_outputs, *result.parsed_outputs()]))
 
 
-def _file_alone(result: Result) -> Result:
+def file_alone(result: Result) -> Result:
     """The same run as the release's own `tokenizers` made it, given just `tokenizer.json`."""
     outputs = [each.get("file", {}) for each in result.parsed_outputs()]
     facts = loaded(result)

@@ -14,22 +14,30 @@ class ConfiguredReducer(FileReducer):
     def _reduce(self) -> None:
         # The text is cut against the whole files alone, so that it stays one on which those go wrong.
         self._cut_text()
-        self._cut_file_and(self._cut_config)
+        self._cut_file_and(partial(self._cut_config, TOKENIZER_CONFIG))
 
-    def _cut_config(self) -> None:
-        if self._try_file(TOKENIZER_CONFIG, NO_CONFIG):
+    def _cut_config(self, name: str) -> None:
+        if self._try_file(name, NO_CONFIG):
             return
-        config = parse(self.example.files[TOKENIZER_CONFIG])
-        if config is None or not self._try_config(config):
-            self._cut_as_bytes(TOKENIZER_CONFIG)
+        config = parse(self.example.files[name])
+        if config is None or not self._try_config(name, config):
+            self._cut_as_bytes(name)
             return
-        config = dict(minimise(list(config.items()), lambda rest: self._try_config(dict(rest))))
-        for key, value in config.items():
-            if isinstance(value, list):
-                config[key] = minimise(value, partial(self._try_value, config, key))
+        config = dict(minimise(list(config.items()), lambda rest: self._try_config(name, dict(rest))))
+        for key in config:
+            config[key] = self._cut_value(name, config, key)
 
-    def _try_value(self, config: dict[str, Any], key: str, value: object) -> bool:
-        return self._try_config(config | {key: value})
+    def _cut_value(self, name: str, config: dict[str, Any], key: str) -> Any:
+        """One item stays, to show what the value is for. An object with a `content` is one token."""
+        value = config[key]
+        if not isinstance(value, list | dict) or (isinstance(value, dict) and "content" in value):
+            return value
+        rebuild = type(value)
 
-    def _try_config(self, config: dict[str, Any]) -> bool:
-        return self._try_file(TOKENIZER_CONFIG, serialise(config, like=self.example.files[TOKENIZER_CONFIG]))
+        def holds_with(rest: list[Any]) -> bool:
+            return bool(rest) and self._try_config(name, config | {key: rebuild(rest)})
+
+        return rebuild(minimise(list(value.items()) if isinstance(value, dict) else value, holds_with))
+
+    def _try_config(self, name: str, config: dict[str, Any]) -> bool:
+        return self._try_file(name, serialise(config, like=self.example.files[name]))

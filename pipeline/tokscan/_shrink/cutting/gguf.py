@@ -14,10 +14,12 @@ from tokscan._formats.gguf.keys import (
     TOKENIZER_MODEL,
     TOKENS,
 )
+from tokscan._formats.gguf.values import with_text
 from tokscan._shrink.cutting.minimise import minimise
 from tokscan._shrink.cutting.reducer import Reducer
 
 MODEL = "model.gguf"
+_NAME = "general.name"
 # A load that fails early needs none of these, but one that has been mended will.
 _KEPT_KEYS = {ARCHITECTURE, TOKENIZER_MODEL, PRE_TOKENIZER, TOKENS, MERGES, *SPECIAL_KEYS.values()}
 
@@ -63,6 +65,18 @@ class HeaderReducer(Reducer):
         fewer = with_items(file, {TOKENS: kept, TOKEN_TYPES: kept, SCORES: kept, MERGES: merges})
         new_ids = {SPECIAL_KEYS[role]: kept.index(number) for role, number in file.special_ids.items()}
         return self._try_file(MODEL, with_numbers(GgufFile(fewer), new_ids))
+
+
+class ConvertedHeaderReducer(HeaderReducer):
+    def _reduce(self) -> None:
+        # transformers 4 takes up to a minute to convert a whole vocabulary, so that goes before the text.
+        self._guess_tokens()
+        self._cut_text()
+        self._guess_tokens()
+        self._repeat(self._cut_keys, self._cut_tokens, self._cut_merges)
+        # Some releases insist on a name, and the model's own may be private.
+        if _NAME in self._header().header.metadata:
+            self._try_file(MODEL, with_text(self._header(), _NAME, "model").data)
 
 
 def _tokens_of(merge: bytes) -> tuple[bytes, ...]:

@@ -59,7 +59,8 @@ class Reducer(ABC):
             return True
         if time.monotonic() > self._deadline:
             raise _OutOfTimeError
-        key = (*(hashlib.sha256(data).digest() for data in example.files.values()), example.text)
+        digests = [(name, hashlib.sha256(data).digest()) for name, data in example.files.items()]
+        key = (*digests, example.text)
         if key in self._rejected or not self._judge.accepts(example):
             self._rejected.add(key)
             return False

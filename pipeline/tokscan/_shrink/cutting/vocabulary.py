@@ -37,6 +37,10 @@ class VocabularyCutter:
         self._prefix = self._affix("continuing_subword_prefix")
         self._suffix = self._affix("end_of_word_suffix")
 
+    @property
+    def tokens(self) -> list[str]:
+        return self._tokens
+
     def referenced(self) -> set[int]:
         """The tokens that the file names outside its vocabulary and merges."""
         by_token = self._positions_of_tokens(self._referenced_tokens())
@@ -52,7 +56,7 @@ class VocabularyCutter:
 
     def alphabet(self) -> set[int]:
         """The tokens for single bytes, which some releases insist on."""
-        return {position for position, token in enumerate(self._tokens) if _is_single_byte(token)}
+        return {position for position, token in enumerate(self._tokens) if is_single_byte(token)}
 
     def leading_to(self, ids: Collection[int]) -> set[int]:
         """These tokens, and those that could be a step on the way to them."""
@@ -165,7 +169,7 @@ def _token_of_scored(entry: object) -> str:
     return ""
 
 
-def _is_single_byte(token: str) -> bool:
+def is_single_byte(token: str) -> bool:
     if len(token) == 1:
         return token <= _LAST_BYTE_CHARACTER
     return _BYTE_TOKEN.fullmatch(token) is not None

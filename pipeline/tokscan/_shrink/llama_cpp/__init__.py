@@ -13,7 +13,7 @@ from tokscan._shrink.cutting.gguf import MODEL, HeaderReducer
 from tokscan._shrink.example import Observation, Reproduction, output_of
 from tokscan._shrink.llama_cpp import script
 from tokscan._shrink.shrinker import Shrinker
-from tokscan._shrink.symptoms import whole_error
+from tokscan._shrink.symptoms import Symptom, whole_error
 
 
 class LlamaCppShrinker(Shrinker):
@@ -22,6 +22,7 @@ class LlamaCppShrinker(Shrinker):
     takes = "GGUF file"
     reducer = HeaderReducer
     script_name = script.NAME
+    tracker = "https://github.com/ggml-org/llama.cpp/issues"
 
     def provide(self, wanted: Wanted) -> Sequence[Runtime]:
         """Builds may have no number, so the one that is named first is taken for the oldest."""
@@ -30,7 +31,7 @@ class LlamaCppShrinker(Shrinker):
     def files_of(self, parsed: ParsedUnit) -> Mapping[str, bytes]:
         return {MODEL: super().files_of(parsed)[MODEL]}
 
-    def slips(self, before: Observation, after: Observation) -> bool:
+    def slips(self, before: Observation, after: Observation, symptom: Symptom) -> bool:
         """No other library vouches for the smaller header, so the rules about headers have to."""
         if _errors(after) != _errors(before) or not _causes(after) <= _causes(before):
             return True
@@ -44,8 +45,14 @@ class LlamaCppShrinker(Shrinker):
         # Otherwise a crash would start a debugger.
         return ["env", "GGML_NO_BACKTRACE=1", "sh", self.script_name, runtime.program]
 
-    def advice(self, reproduction: Reproduction, out: Path) -> list[str]:
-        return [f"Attach {out / MODEL} and {out / self.script_name} to the bug report."]
+    def commands(self, reproduction: Reproduction) -> list[str]:
+        return [f"sh {self.script_name} PATH/TO/{self.reader.program}"]
+
+    def files_beside(self, reproduction: Reproduction) -> list[str]:
+        return [MODEL]
+
+    def engine(self, runtime: Runtime) -> list[str]:
+        return []
 
 
 def _errors(observation: Observation) -> list[str]:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from tokscan._model.layout import TOKENIZER
-from tokscan._model.probe import Text
 from tokscan._shrink.example import Reproduction
-from tokscan._shrink.scripts import MAX_INLINE, heading
+from tokscan._shrink.scripts import MAX_INLINE, heading, memory_limit, python_literal
 
 # Each gives what the probe records under that name.
 _EXPRESSIONS = {
@@ -21,9 +20,9 @@ _EXPRESSIONS = {
 def python_script(reproduction: Reproduction) -> str:
     lines = [
         *heading(reproduction, "#"),
-        *_set_up(_memory_limit(reproduction)),
+        *_set_up(list(memory_limit(reproduction))),
         *_file_literal(reproduction.example.files[TOKENIZER]),
-        f"TEXT = {_literal(reproduction.example.text)}",
+        f"TEXT = {python_literal(reproduction.example.text)}",
         "",
         "with tempfile.TemporaryDirectory() as folder:",
         f'    path = pathlib.Path(folder, "{TOKENIZER}")',
@@ -34,24 +33,15 @@ def python_script(reproduction: Reproduction) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _memory_limit(reproduction: Reproduction) -> int | None:
-    for result in reproduction.results:
-        if result.limit_hit == "memory":
-            return result.max_memory
-    return None
-
-
-def _set_up(memory_limit: int | None) -> Iterator[str]:
+def _set_up(limit: list[str]) -> Iterator[str]:
     yield "import pathlib"
-    if memory_limit:
+    if limit:
         yield "import resource"
     yield "import tempfile"
     yield ""
     yield "from tokenizers import Tokenizer"
     yield ""
-    if memory_limit:
-        yield "# Without a limit, this could take all of the machine's memory."
-        yield f"resource.setrlimit(resource.RLIMIT_AS, ({memory_limit}, {memory_limit}))"
+    yield from limit
 
 
 def _calls(reproduction: Reproduction) -> Iterator[str]:
@@ -90,9 +80,4 @@ def _file_literal(data: bytes) -> list[str]:
 
 
 def _indented_literals(lines: list[str] | list[bytes]) -> list[str]:
-    return [f"    {_literal(line)}" for line in lines]
-
-
-def _literal(value: Text | bytes) -> str:
-    """One line with no backtick, so that it cannot end the code block that it is pasted into."""
-    return repr(value).replace("`", r"\x60")
+    return [f"    {python_literal(line)}" for line in lines]

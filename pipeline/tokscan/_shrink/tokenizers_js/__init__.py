@@ -1,6 +1,5 @@
 """A fault of tokenizers.js: what it does otherwise than the Rust library, or than its other releases."""
 
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from tokscan._model.unit import TOKENIZER_CONFIG, Unit, UnitKind
 from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._shrink.cutting.configured import NO_CONFIG, ConfiguredReducer
 from tokscan._shrink.example import Observation, Reproduction
-from tokscan._shrink.shrinker import Shrinker
+from tokscan._shrink.shrinker import Shrinker, interpreter_version
 from tokscan._shrink.symptoms import Signature, Symptom
 from tokscan._shrink.tokenizers_js import sameness, script
 from tokscan._shrink.tokenizers_js.symptoms import SymptomFinder
@@ -28,6 +27,7 @@ class TokenizersJsShrinker(Shrinker):
     takes = TOKENIZER
     reducer = ConfiguredReducer
     script_name = script.NAME
+    tracker = "https://github.com/huggingface/tokenizers.js/issues"
 
     def files_of(self, parsed: ParsedUnit) -> Mapping[str, bytes]:
         return {TOKENIZER_CONFIG: NO_CONFIG, **super().files_of(parsed)}
@@ -39,7 +39,7 @@ class TokenizersJsShrinker(Shrinker):
     def signature(self, observation: Observation, symptom: Symptom) -> Signature | None:
         return sameness.signature(observation, symptom)
 
-    def slips(self, before: Observation, after: Observation) -> bool:
+    def slips(self, before: Observation, after: Observation, symptom: Symptom) -> bool:
         return not sameness.troubles(after) <= sameness.troubles(before)
 
     def causes(self, observation: Observation, faulty: Result) -> set[str]:
@@ -52,6 +52,11 @@ class TokenizersJsShrinker(Shrinker):
         (folder / _PACKAGES).symlink_to(Path(runtime.site, self.reader.name, _PACKAGES))
         return [runtime.python, self.script_name]
 
-    def advice(self, reproduction: Reproduction, out: Path) -> list[str]:
-        commands = [f"cd {shlex.quote(str(out))}", *script.commands(reproduction)]
-        return [*super().advice(reproduction, out), f"To run it: {' && '.join(commands)}"]
+    def commands(self, reproduction: Reproduction) -> list[str]:
+        return script.commands(reproduction)
+
+    def measure_name(self, measure: Result, faulty: Result) -> str:
+        return f"the Rust library ({measure.id})" if measure.is_yardstick else str(measure.id)
+
+    def engine(self, runtime: Runtime) -> list[str]:
+        return [f"Node {interpreter_version(runtime)}"]

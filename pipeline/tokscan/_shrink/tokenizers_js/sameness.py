@@ -17,7 +17,7 @@ def signature(observation: Observation, symptom: Symptom) -> Signature | None:
     examination = observation.examination
     if examination.interruption or not all(result.conclusive for result in examination.results):
         return None
-    faulty, *others = map(observation.result, (symptom.faulty, *symptom.others))
+    faulty, *others = map(observation.result, symptom.sides)
     if not all(other.works for other in others):
         return None
     if not faulty.works:
@@ -34,7 +34,6 @@ def troubles(observation: Observation) -> set[Trouble]:
 
     Unknown tokens and empty texts each have faults of their own, which get the cause of their component.
     """
-    text = observation.example.text
     found: set[Trouble] = set()
     unknown = _unknown_id(observation)
     results = observation.examination.results
@@ -44,7 +43,7 @@ def troubles(observation: Observation) -> set[Trouble]:
         if None in ids or unknown in ids:
             found.add((result.id, "unknown token"))
     is_a_difference = all(result.works for result in results)
-    if is_a_difference and "" in ((text,) if isinstance(text, str) else text):
+    if is_a_difference and "" in observation.example.texts:
         found.add(("empty text",))
     return found
 
