@@ -1,39 +1,29 @@
+"""The report's files, and how they replace earlier ones."""
+
 import csv
 import re
 import shutil
-from dataclasses import replace
 
 import duckdb
 import pyarrow.parquet as pq
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
+from report.ecosystem import SECRETS, scan_more
+from samples import case
 from tokscan import InputError
 from tokscan._quantities import percent
 from tokscan._render.escaping import csv_text
 from tokscan._render.templates import compact, hub_url
-from tokscan._report import write_report
+from tokscan._report import explorer, write_report
 from tokscan._report.causes import _ranges
-from tokscan._report.data import statement, write_lists
-from tokscan._report.page import read_page, render_html
-from tokscan._store import Writer, connect
-
-SECRETS = ("privatename", "privateword", "localname", "localword", "gatedword")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+from tokscan._report.data import statement
+from tokscan._store import Writer
 
 
 @pytest.fixture(scope="module")
 def report(world, tmp_path_factory):
     return write_report(world.store, tmp_path_factory.mktemp("report")).parent
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 def everything_in(folder):
@@ -53,21 +43,51 @@ def test_the_markdown_gives_the_totals_and_each_cause(report):
 
 def test_every_link_within_the_report_leads_somewhere(report):
     html = (report / "index.html").read_text()
-    links = set(re.findall(r'href="(?!http|data:)([^"]+)"', html))
-    assert {"data/models.parquet", "#cause-metaspace-prefix-conflict"} <= links
-    assert all(f'id="{to[1:]}"' in html if to[0] == "#" else (report / to).is_file() for to in links)
+    links = set(re.findall(r'(?:href|src)="(?!http|data:)([^"?]+)', html))
+    assert {"data/models.parquet", "#cause-metaspace-prefix-conflict", "explorer/catalogue.js"} <= links
+    places = {to for to in links if not re.match("#(repo|files|compare)", to)}
+    assert all(f'id="{to[1:]}"' in html if to[0] == "#" else (report / to).is_file() for to in places)
+    scripts = {path.relative_to(report).as_posix() for path in report.glob("explorer/s*/*")}
+    assert scripts <= links
 
 
-def test_public_leaves_nothing_private_even_over_an_earlier_report(world, report, tmp_path):
-    shutil.copytree(report, tmp_path / "site")
-    shutil.copytree(report / "data", tmp_path / "site" / ".tokscan-draft-killed")
-    before = everything_in(tmp_path / "site")
-    assert all(secret in before for secret in SECRETS)
-    write_report(world.store, tmp_path / "site", public=True)
-    after = everything_in(tmp_path / "site")
-    assert [secret for secret in (*SECRETS, "confidential", str(world.store)) if secret in after] == []
-    assert "terms/gated" in after and "13 repos scanned" in after
-    assert set(pq.read_table(tmp_path / "site/data/trend.parquet")["repos_tested"].to_pylist()) == {11}
+def test_no_byte_of_a_public_report_is_private_even_over_an_earlier_one(ecosystem, rows, read, tmp_path):
+    site = shutil.copytree(ecosystem.report, tmp_path / "site")
+    shutil.copytree(site / "explorer", site / ".tokscan-draft-killed")
+    in_pieces = everything_in(site / "explorer")
+    assert [secret for secret in SECRETS if secret not in in_pieces] == []
+    write_report(ecosystem.store, site, public=True)
+    after = everything_in(site)
+    assert [secret for secret in (*SECRETS, "local:/", str(ecosystem.store.parent)) if secret in after] == []
+    tested = pq.read_table(site / "data/trend.parquet")["repos_tested"].to_pylist()
+    assert {(count,) for count in tested} == set(rows("SELECT repos_tested FROM trend WHERE public"))
+
+    reading = read(site, "#repos")
+    assert [(reading.total,)] == rows("SELECT count(*) FROM repos WHERE NOT private AND source <> 'local'")
+    for name in ("terms/broken", "terms/differs", "open/heir"):
+        assert "withholds the text of a gated file" in reading.open(f"#repo/{name}").text
+    assert "covers only public repos" in reading.open("#repo/me/privatename").text
+
+
+def test_a_report_that_fails_midway_leaves_the_earlier_one(world, report, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise OSError("No space left on device")
+
+    site = shutil.copytree(report, tmp_path / "site")
+    monkeypatch.setattr(explorer, "_write_names", fail)
+    with pytest.raises(OSError, match="No space"):
+        write_report(world.store, site, public=True)
+    assert sorted(everything_in(site)) == sorted(everything_in(report))
+
+
+@pytest.mark.slow
+def test_it_says_when_verdicts_ignore_a_newer_release(shared_ray, tmp_path):
+    repos = {"org/model": {"tokenizer.json": case("healthy-wordlevel")}}
+    for versions in (["0.23.3"], ["1.0.0"]):
+        scan_more(tmp_path / "store", repos, versions=versions)
+    page = write_report(tmp_path / "store", tmp_path / "out")
+    for text in (page.read_text(), page.with_name("report.md").read_text()):
+        assert "Verdicts ignore the newer tokenizers 1.0.0" in text
 
 
 def test_text_stays_text_in_csv_and_markdown(world, report):
@@ -87,11 +107,13 @@ def test_sql_guards_a_csv_cell_just_as_python_does():
     assert [cell for (cell,) in guarded] == list(map(csv_text, cells))
 
 
-def test_an_empty_store_gives_a_clear_page(tmp_path):
+def test_an_empty_store_gives_a_clear_page(read, tmp_path):
     with Writer(tmp_path / "store"):
         page = write_report(tmp_path / "store", tmp_path / "out")
     for text in (page.read_text(), page.with_name("report.md").read_text()):
         assert "The store holds no repos." in text and "Top causes" not in text
+    reading = read(page.parent, "#repos")
+    assert reading.total == 0 and "not in the report" in reading.open("#repo/a/b").text
 
 
 def test_the_command_takes_selectors(world, tokscan, tmp_path):
@@ -110,13 +132,14 @@ def test_files_that_are_not_a_report_are_never_replaced(world, tmp_path):
     assert (tmp_path / "index.html").read_text() == "My home page"
 
 
-@pytest.mark.slow
-def test_the_page_stays_small_however_long_the_names(world, tmp_path):
-    connection = connect(world.store)
-    page = read_page(connection, write_lists(connection, tmp_path / "data"), public=False, partial=False)
-    long = page.models[0] | {"repo_id": "org/name@" + "語" * 250, "total": 10**6}
-    html = render_html(replace(page, models=[long] * 3000))
-    assert 2 * 10**6 < len(html.encode()) < 5 * 10**6 and "of 1,000,000 files" in html
+@pytest.mark.parametrize("over_a_report", [False, True])
+def test_a_file_of_the_user_among_the_scripts_is_never_removed(world, report, tmp_path, over_a_report):
+    site = shutil.copytree(report, tmp_path / "site") if over_a_report else tmp_path / "site"
+    (site / "explorer").mkdir(parents=True, exist_ok=True)
+    (site / "explorer/mine.js").write_text("mine")
+    with pytest.raises(InputError, match=r"mine\.js is not from a tokscan report"):
+        write_report(world.store, site)
+    assert (site / "explorer/mine.js").read_text() == "mine"
 
 
 def test_figures_never_round_a_failure_away():
@@ -130,43 +153,6 @@ def test_links_follow_the_endpoint_without_its_credentials(monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", "https://user:secret@hub.example/")
     assert hub_url("org/name@refs/pr/1") == "https://hub.example/org/name/tree/refs%2Fpr%2F1"
     assert hub_url("local:/models/a") is None
-
-
-def test_a_browser_searches_and_sorts_it(browser, report, world):
-    page, requests, errors = browser.new_page(), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", errors.append)
-    page.goto((report / "index.html").as_uri())
-
-    def column(selector):
-        return page.locator(f"#model-table tbody {selector}").all_inner_texts()
-
-    assert column("th > a")[:2] == ["me/privatename", "org/healthy"]
-    page.fill("#search", "Prefix-Conflict tuner")
-    assert column("th > a") == ["tuner/popular", "tuner/two-files", "tuner/two-files"]
-    assert column("tr:first-child td") == ["500", "regressed", "✓", "✕", "✕"]
-    page.fill("#search", "onerror")
-    assert world.hostile_path in column("th")[0] and page.evaluate("window.pwned") is None
-    page.fill("#search", "no such model")
-    assert page.is_visible("#no-match")
-    page.fill("#search", "")
-    page.get_by_role("button", name="Downloads").click()
-    assert column("td.figure")[2:7] == ["2", "3", "5", "10", "30"]
-    page.get_by_role("button", name="0.15.2").click()
-    assert "".join(column("td:nth-child(4)")) == "✕✕✕✕✕✕≠≠??✓✓✓✓✓✓"
-    page.select_option("#verdict", "needs newer")
-    assert column("th > a") == ["org/pairs", "org/ignored"]
-    page.locator("#model-table small a").first.click()
-    page.locator(".cause[open] li", has_text="org/pairs").wait_for()
-    assert (requests, errors) == ([(report / "index.html").as_uri()], [])
-
-
-def test_it_fits_a_phone_and_is_whole_without_script(browser, report):
-    page = browser.new_page(viewport={"width": 360, "height": 740}, java_script_enabled=False)
-    page.goto((report / "index.html").as_uri())
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.locator("#model-table tbody tr").count() == 16 and page.locator("#trend svg").count() == 3
 
 
 def test_a_range_of_versions_holds_no_build():

@@ -23,7 +23,7 @@ class FacetWriter:
     pieces: PieceWriter
 
     def write(self, facet: str, tags: TableName, members: TableName, *, of_files: bool = True) -> None:
-        """`tags` has those of each `subject`, and is used up. `members` has each repo's and unit's subjects."""
+        """`tags` has each subject's, and is used up. `members` has the subjects of each repo and unit."""
         profiles = keep(self.connection, statement("profiles"), {"tags": tags})
         profile_tags = keep(self.connection, statement("profile_tags"), {"tags": tags, "profiles": profiles})
         query = f"SELECT to_json(any_value(tag)) FROM {profile_tags} GROUP BY tag_number ORDER BY tag_number"

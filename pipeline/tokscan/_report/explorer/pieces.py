@@ -23,7 +23,7 @@ class PieceWriter:
         self.tables: dict[str, dict[str, int]] = {}
         """For each table, its number of `rows`, and the `size` of a piece in rows."""
 
-    def write(self, table: str, rows: Iterable[str], count: int, size: int) -> None:
+    def write(self, table: str, rows: Iterable[str], count: int, *, size: int) -> None:
         """Each of the `count` rows is JSON text. A piece gets at least `size` of them."""
         size = max(size, math.ceil(count / _MAX_PIECES))
         self.tables[table] = {"rows": count, "size": size}
@@ -38,12 +38,12 @@ class PieceWriter:
         assert next(remaining, None) is None, table
 
     def write_values(self, table: str, values: list[object], size: int) -> None:
-        self.write(table, map(to_json, values), len(values), size)
+        self.write(table, map(to_json, values), len(values), size=size)
 
     def write_query(self, table: str, sql: str, parameters: Parameters, size: int) -> None:
         """For a query of one column and few rows."""
         rows = self._column(sql, parameters)
-        self.write(table, rows, len(rows), size)
+        self.write(table, rows, len(rows), size=size)
 
     def write_slices(
         self,
@@ -60,7 +60,7 @@ class PieceWriter:
             for first in range(0, count, at_once):
                 yield from self._column(sql, {**parameters, "first": first, "last": first + at_once - 1})
 
-        self.write(table, rows(), count, size)
+        self.write(table, rows(), count, size=size)
 
     def _column(self, sql: str, parameters: Parameters) -> list[str]:
         rows: list[str] = self._connection.sql(sql, params=parameters).to_arrow_table().column(0).to_pylist()

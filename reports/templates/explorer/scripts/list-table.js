@@ -23,7 +23,7 @@ function tableHead(list, columns) {
     m("tr.readers", m("td", { colspan: list.of === "files" ? 4 : 3 }),
       readers.map((reader) => m("th", { scope: "colgroup", colspan: span(reader) }, reader))),
     m("tr",
-      sortingHeading(list, "name", list.of === "files" ? "File, in its most downloaded repo" : "Repo", { class: "name" }),
+      sortingHeading(list, "name", list.of === "files" ? "File" : "Repo", { class: "name" }),
       list.of === "files" && sortingHeading(list, "repos", "Repos", { class: "figure" }),
       sortingHeading(list, "downloads", "Downloads", { class: "figure" }),
       sortingHeading(list, "verdict", "Verdict", { class: "judged" }),

@@ -92,7 +92,7 @@ function pager(list) {
 
 const LIST_LEADS = {
   repos: "Every repo that was scanned. A row shows the gravest result among its files, and the verdict is about tokenizer.json in tokenizers.",
-  files: "Each file once, however many repos hold its bytes. The files that a reader loads together count as one.",
+  files: "Each file once, under the most downloaded of the repos that hold its bytes. The files that a reader loads together count as one.",
 };
 
 function listView(of) {

@@ -11,6 +11,8 @@ class Superseded extends Error {}
 const app = document.getElementById("app");
 let currentVisit = null;
 let shown = null;
+/** Whether the address has changed, and the router has yet to follow. */
+let isLeaving = false;
 
 /** One stay at an address. Work for it ends at its next step once the reader has moved on. */
 class Visit {
@@ -19,7 +21,7 @@ class Visit {
   }
 
   requireCurrent() {
-    if (this !== currentVisit) throw new Superseded();
+    if (this !== currentVisit || isLeaving) throw new Superseded();
   }
 
   redirect(address) {
@@ -41,17 +43,19 @@ class Visit {
   }
 
   async work(task) {
-    if (this.isBusy) return;
+    if (this.isBusy || this !== currentVisit) return;
     Object.assign(this, { isBusy: true, done: null });
+    app.ariaBusy = "true";
     m.redraw();
     try {
       await task();
     } catch (error) {
-      if (error instanceof Superseded || this !== currentVisit) return;
+      if (error instanceof Superseded || this !== currentVisit || isLeaving) return;
       this.show(failureView, error);
     }
     this.isBusy = false;
     m.redraw.sync();
+    if (this === currentVisit && !isLeaving) app.ariaBusy = "false";
   }
 
   show(view, model) {
@@ -127,12 +131,12 @@ function route(view, fromPath = () => ({})) {
     onmatch(parameters) {
       const visit = new Visit(view, { ...currentQuery(), ...fromPath(parameters) });
       currentVisit = visit;
+      isLeaving = false;
       // Mithril mounts its root only after this has returned.
       setTimeout(() => visit.work(async () => visit.show(view, await view.load(visit.query, visit))));
     },
     render() {
       const { isBusy, done } = currentVisit;
-      app.ariaBusy = String(isBusy || shown?.visit !== currentVisit);
       const body = shown?.view.render(shown.model, shown.visit);
       return [
         isBusy && m("progress", { "aria-label": "Loading", ...(done === null ? {} : { value: done }) }),
@@ -161,6 +165,10 @@ function listenToThePage() {
     const folded = target.closest("details[id] > summary")?.parentElement;
     if (link) notePosition(link);
     else if (folded) history.replaceState(null, "", `#${folded.open ? folded.closest("[data-view]").id : folded.id}`);
+  });
+  addEventListener("popstate", () => {
+    isLeaving = true;
+    app.ariaBusy = "true";
   });
   // By `pagehide` it is too late to write to the history.
   addEventListener("scrollend", () => app.ariaBusy === "false" && notePosition(document.activeElement));

@@ -2,7 +2,7 @@
 // The page of one repo.
 
 const STATUS_NOTES = {
-  no_tokenizer: "It was scanned, and has no tokenizer.json.",
+  no_tokenizer: "It was scanned. It has no tokenizer.json, and so no verdict.",
   pending: "No scan has reached it yet.",
   gated: "It is gated, and the scan was not let in.",
   missing: "It does not exist, or is private.",
@@ -68,7 +68,7 @@ function repoFacts({ repo, units }) {
 function repoNotices({ repo, revision, revisions }) {
   return [
     revision && m("p.notice", `The revision ${printable(revision)} was not scanned by that name. This is the default branch.`),
-    repo.status !== "ok" && m("p.notice", { "data-status": repo.status },
+    repo.status !== "ok" && m(repo.status === "no_tokenizer" ? "p.outcome" : "p.notice", { "data-status": repo.status },
       STATUS_NOTES[repo.status] ?? capitalized(spaced(repo.status)), " ", repo.error && m("samp", printableLines(repo.error))),
     revisions.length > 0 && m("p.after", "Also scanned: ", joined(revisions.map(({ name }) => repoLink(name)), ", ")),
   ];
