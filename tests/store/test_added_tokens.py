@@ -124,6 +124,7 @@ def test_a_file_whose_blocks_are_lost_is_examined_again(tmp_path, sql):
     assert sql("SELECT content FROM contents") == [("kept",)]
 
 
+@pytest.mark.slow
 def test_an_older_store_is_filled_in(hub, scan, sql, query, tmp_path):
     store = shutil.copytree(Path(__file__).parent / "formats/1/store", tmp_path / "store")
     hub.add_repo("new/copy", {"tokenizer.json": case("metaspace-prefix-conflict")})

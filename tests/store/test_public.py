@@ -100,6 +100,7 @@ def test_a_renamed_repo_does_not_pass_for_a_deleted_one(shown):
     assert shown.execute(renamed).fetchall() == [("org/moved",)]
 
 
+@pytest.mark.slow
 def test_the_changes_of_open_repos_are_the_same(store, shown):
     def changes(connection):
         rows = run_query(connection, "changes", {"since": 0}).read_all().to_pylist()
