@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, fields
 
 from tokscan._model.added_tokens import block_digest
 from tokscan._model.records import Examination
@@ -54,6 +54,7 @@ def load_examinations(
         records = fetch(connection, query, {"ids": list(by_id)})
         if name == "results":
             _put_back_outputs(connection, records, outputs)
+        _blank_withheld_texts(name, records)
         for record in records:
             by_id[record["examination"]][name].append(record)
     found = {}
@@ -61,6 +62,13 @@ def load_examinations(
         content = msgspec.convert(row, Content)
         found[content.key] = StoredExamination(content, msgspec.convert(row, Examination))
     return found
+
+
+def _blank_withheld_texts(table: str, records: list[Row]) -> None:
+    """`--public` makes a gated file's texts null, even those that a record must have."""
+    required = [field.name for field in fields(TABLES[table].row) if field.type is str]
+    for record in records:
+        record.update({name: "" for name in required if record[name] is None})
 
 
 def _content_rows(connection: Connection, keys: Collection[UnitKey]) -> list[Row]:
