@@ -1,7 +1,8 @@
 -- What would dropping a component or an option break, and how much is unknown?
 --
 -- Each repo counts once: it `uses` it, `does not use` it, or is `unknown`, as it has a file that could not be
--- read or parsed, or what is asked for is not recorded. `component-users` takes the same parameters and names the repos.
+-- read or parsed, or what is asked for is not recorded. `component-users` takes the same parameters and names
+-- the repos.
 --
 -- $type (optional): A component type, such as Metaspace, or AddedToken.
 -- $slot (optional): A slot, such as pre_tokenizer, or added_tokens.

@@ -144,7 +144,8 @@ def test_the_views_have_both(world, sql):
     )
     assert sql(quoted, world.store) == [('"gatedword"',)]
     shown = """
-        SELECT DISTINCT tokens.ids = (output::JSON::BIGINT[])[tokens.start + 1:][:32], len(tokens.texts) = len(tokens.ids)
+        SELECT DISTINCT
+            tokens.ids = (output::JSON::BIGINT[])[tokens.start + 1:][:32], len(tokens.texts) = len(tokens.ids)
         FROM divergences WHERE repo_id = 'org/ignored' AND kind = 'ids'
     """
     assert sql(shown, world.store) == [(True, True)]

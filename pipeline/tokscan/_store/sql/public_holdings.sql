@@ -26,9 +26,11 @@ WITH holdings AS (
     SELECT content, gated IS FALSE FROM stored.pairs
     UNION ALL
     -- The repo may have been private or gated while it held these.
-    SELECT previous_sha256, false FROM (FROM stored.history WHERE previous_sha256 NOTNULL) SEMI JOIN stored.repos USING (repo_id)
+    SELECT previous_sha256, false
+    FROM (FROM stored.history WHERE previous_sha256 NOTNULL) SEMI JOIN stored.repos USING (repo_id)
     UNION ALL
-    SELECT previous.content, false FROM (FROM stored.unit_history WHERE previous NOTNULL) SEMI JOIN stored.repos USING (repo_id)
+    SELECT previous.content, false
+    FROM (FROM stored.unit_history WHERE previous NOTNULL) SEMI JOIN stored.repos USING (repo_id)
 )
 SELECT examination, bool_or(is_open) AS is_open FROM stored.contents JOIN holdings USING (content) GROUP BY examination;
 
