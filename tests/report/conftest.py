@@ -64,7 +64,7 @@ def browser():
 
 @pytest.fixture
 def read(browser):
-    """Open a report, by its folder or address. No test may see an error, or a request for anything else."""
+    """Open a report, by its folder or address, in a new tab."""
     opened = []
 
     def start(report, address="", **settings):
@@ -74,10 +74,16 @@ def read(browser):
     yield start
     for reading in opened:
         reading.page.context.close()
-        assert reading.errors == []
-        assert [url for url in reading.requests if not url.startswith((reading.root, "blob:"))] == []
+        reading.assert_nothing_went_wrong()
+
+
+@pytest.fixture(scope="module")
+def tab(browser, ecosystem):
+    return Reading(browser.new_page(), ecosystem.report)
 
 
 @pytest.fixture
-def reading(ecosystem, read):
-    return read(ecosystem.report)
+def reading(tab):
+    """The ecosystem's overview, in a tab that a module's tests share."""
+    yield tab.open("#overview")
+    tab.assert_nothing_went_wrong()

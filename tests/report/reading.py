@@ -29,6 +29,11 @@ class Reading:
         page.on("console", lambda message: self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(error))
 
+    def assert_nothing_went_wrong(self):
+        strays = [url for url in self.requests if not url.startswith((self.root, "blob:"))]
+        errors, self.errors, self.requests = self.errors, [], []
+        assert (errors, strays) == ([], [])
+
     def open(self, address):
         self.page.goto(f"{self.root}index.html{address}")
         return self.settle()

@@ -89,7 +89,9 @@ def test_a_mistyped_address_is_no_empty_list(reading):
         assert reading.open(address).heading == "This address leads nowhere"
 
 
-@pytest.mark.parametrize("width", [375, 1280])
+@pytest.mark.parametrize(
+    "width", [375, *(pytest.param(width, marks=pytest.mark.slow) for width in (768, 1280))]
+)
 def test_no_view_is_wider_than_the_window(ecosystem, read, width):
     reading = read(ecosystem.report, viewport={"width": width, "height": 740}, color_scheme="dark")
     # A card clips what overflows it, which would hide a figure without any scrolling.
@@ -109,7 +111,8 @@ def test_the_overview_is_whole_without_script(ecosystem, browser):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_a_view_loads_only_the_pieces_that_it_needs(reading, ecosystem):
+def test_a_view_loads_only_the_pieces_that_it_needs(ecosystem, read):
+    reading = read(ecosystem.report)
     assert reading.pieces == [] and len(list(ecosystem.report.glob("explorer/pieces/repos-*"))) > 30
     reading.open("#repo/org/pear")
     assert len(reading.pieces) <= 5
@@ -164,4 +167,7 @@ def test_a_missing_damaged_or_stale_piece_says_so(ecosystem, read, tmp_path):
         assert problem in reading.texts("[role=alert]")[0]
     shutil.copytree(ecosystem.report / "explorer/pieces", pieces, dirs_exist_ok=True)
     assert reading.open("#repo/org/pear").heading == "org/pear"
+    (pieces.parent / "catalogue.js").unlink()
+    reading.page.reload()
+    assert "need JavaScript, and the folder explorer" in reading.page.text_content("#unscripted")
     reading.errors.clear()

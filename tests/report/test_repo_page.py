@@ -104,6 +104,11 @@ def test_it_shows_the_matrix_the_findings_the_tokens_and_the_pin(reading, rows):
     assert reading.totals(counts) == counts != {}
 
 
+def test_a_healthy_verdict_does_not_hide_what_another_reader_refuses(reading):
+    [outcome] = reading.open("#repo/org/nmt").texts(".outcome")
+    assert outcome.startswith("healthy") and "other readers or lineage have 1 error" in outcome
+
+
 def test_it_shows_its_base_and_its_heirs(reading, rows):
     [(detail,)] = rows("SELECT detail FROM lineage WHERE repo_id = 'chat/quantised'")
     assert detail in reading.open("#repo/chat/quantised").text

@@ -76,7 +76,7 @@ def test_a_report_that_fails_midway_leaves_the_earlier_one(world, report, tmp_pa
     site = shutil.copytree(report, tmp_path / "site")
     monkeypatch.setattr(explorer, "_write_names", fail)
     with pytest.raises(OSError, match="No space"):
-        write_report(world.store, site, public=True)
+        write_report(world.store, site)
     assert sorted(everything_in(site)) == sorted(everything_in(report))
 
 

@@ -16,6 +16,7 @@ from tokscan._report.lineage import ORIGINS
 from tokscan._report.page import LONGEST_TYPE, Page
 from tokscan._report.words import REASONS, VERDICTS, cause_words
 from tokscan._resources import resource_folder
+from tokscan._settings import DEFAULT_VERSIONS
 from tokscan._store.pins import keep_pins
 from tokscan._store.reader import Connection, Row, TableName, discard, fetch, keep
 from tokscan._store.versions import version_argument
@@ -43,6 +44,7 @@ def write_explorer(connection: Connection, page: Page, folder: Path) -> str:
         "hub": hub_url(""),
         "verdicts": VERDICTS,
         "reasons": REASONS,
+        "defaultVersions": ",".join(DEFAULT_VERSIONS),
         "changes": [*CHANGES, "same"],
         "runtimes": list(map(_runtime, fetch(connection, f"FROM {numbering.runtimes}"))),
         "comparisons": write_comparisons(facets),

@@ -8,7 +8,8 @@ function versionArguments(runtimes) {
   const flags = distinct(runtimes.map(({ flag }) => flag ?? "--readers"));
   return flags.flatMap((each) => {
     const own = runtimes.filter(({ flag }) => (flag ?? "--readers") === each);
-    return [each, own.map(({ flag, library, argument }) => (flag ? argument : `${library}@${argument}`)).join(",")];
+    const versions = own.map(({ flag, library, argument }) => (flag ? argument : `${library}@${argument}`)).join(",");
+    return each === "--versions" && versions === CATALOGUE.defaultVersions ? [] : [each, versions];
   });
 }
 

@@ -50,7 +50,7 @@ function tableRow(row, columns) {
     row.kind && m("td.figure.copies", countLink(row.repos, "repos", copies, figure(row.repos))),
     m("td.figure", compact(row.downloads)),
     m("td.judged", verdictCell(row)),
-    columns.map((runtime) => m("td.version", { title: runtime.name }, markOf(runtime) && markSign(markOf(runtime)))));
+    columns.map((runtime) => m("td.version", markOf(runtime) && markSign(markOf(runtime)))));
 }
 
 function listTable(list) {

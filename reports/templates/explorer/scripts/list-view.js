@@ -57,7 +57,7 @@ function listActions(list, visit) {
   return m(".actions",
     m("p", { role: "status" }, listTotal(list)),
     !isForReposOnly(list.query) && m("a.quiet", { href: asOther }, `List ${NOUNS[other]}s`),
-    m("button", { onclick, disabled: list.size === 0 }, "Download CSV"));
+    m("button", { onclick, disabled: list.size === 0 || list.isSearching }, "Download CSV"));
 }
 
 function suggestionsFor({ exact, owner, owned }) {

@@ -174,6 +174,7 @@ function listenToThePage() {
   addEventListener("scrollend", () => app.ariaBusy === "false" && notePosition(document.activeElement));
 }
 
+document.getElementById("unscripted").remove();
 history.scrollRestoration = "manual";
 listenToThePage();
 m.route.prefix = "#";

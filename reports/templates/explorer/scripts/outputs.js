@@ -65,6 +65,10 @@ function bothOutputs({ kind, before, after }) {
     ? sides.map((side) => side.tokens)
     : windowsOf(sides.map((side) => itemsOf(kind, side.output ?? "")), kind === "decoded" ? 160 : 32);
   const flags = unsharedItems(windows[0].ids, windows[1].ids);
+  // Where one side was cut while the two agreed, the rest of the other is no difference.
+  flags.forEach((own, side) => {
+    if (windows[1 - side].more && flags[1 - side].at(-1) === false) own.fill(false, own.lastIndexOf(false));
+  });
   return [
     m("dl.outputs", sides.map((side, index) => [m("dt", sideName(side)), outputLine(kind, windows[index], flags[index])])),
     !flags.flat().includes(true) && m("p.soft", "They differ beyond the part that the store keeps."),

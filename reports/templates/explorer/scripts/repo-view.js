@@ -61,8 +61,16 @@ function repoFacts({ repo, units }) {
   ];
   return [
     m("p.lead", joined(facts.filter(Boolean), " · ")),
-    verdict && m("p.outcome", verdictBadge(verdict), ` ${CATALOGUE.verdicts[verdict]}.`),
+    verdict && m("p.outcome", verdictBadge(verdict), ` ${CATALOGUE.verdicts[verdict]}.`, beyondTheVerdict(units)),
   ];
+}
+
+/** A verdict is only about tokenizer.json in tokenizers, and must not pass for an all-clear on the rest. */
+function beyondTheVerdict(units) {
+  const findings = units.filter(({ kind }) => kind !== "file").flatMap((unit) => unit.findings);
+  const counts = ["error", "warning"].map((severity) => [findings.filter((each) => each.severity === severity).length, severity]);
+  const found = counts.filter(([count]) => count > 0).map(([count, severity]) => counted(count, severity));
+  return found.length > 0 && m("b", ` Its other files, other readers or lineage have ${found.join(" and ")}.`);
 }
 
 function repoNotices({ repo, revision, revisions }) {

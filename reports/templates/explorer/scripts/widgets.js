@@ -21,7 +21,7 @@ function countLink(size, of, filters, text = counted(size, NOUNS[of])) {
   return size ? m("a", { href: addressOf(of, filters), "data-count": size }, text) : m("span.none", text);
 }
 
-const markSign = (mark) => m("b.mark", { class: mark, role: "img", "aria-label": MARKS[mark].words }, MARKS[mark].sign);
+const markSign = (mark) => m("b.mark", { class: mark, role: "img", title: MARKS[mark].words }, MARKS[mark].sign);
 
 function legend(marks) {
   const shown = Object.keys(MARKS).filter((mark) => marks.includes(mark)).reverse();
