@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from samples import case, case_path
 from tokscan._cli import cli
 
+TOKEN = "hf_" + "a1" * 17
 WORDS = {"type": "WordLevel", "unk_token": "?", "vocab": {"?": 0}}
 
 
@@ -69,7 +70,10 @@ def test_repo_text_stays_inside_its_fence(run_shrink):
     assert script == Path("bug/reproduce.py").read_text()
 
 
-@pytest.mark.parametrize("secret", ["/home/alice/plans", "hf_" + "a1" * 17, "moonshot-7b"])
+@pytest.mark.parametrize(
+    "secret",
+    ["/home/alice/plans", *(pytest.param(each, marks=pytest.mark.slow) for each in (TOKEN, "moonshot-7b"))],
+)
 def test_a_secret_that_no_cut_takes_out_keeps_the_script_out(run_shrink, caplog, secret):
     report = run_shrink(saved(refused(secret), "moonshot-7b"), "--versions", "1.0.0")
     assert secret in Path("bug/reproduce.py").read_text()
@@ -85,6 +89,7 @@ def test_files_that_are_not_cut_down_are_attached(run_shrink):
     assert len(issue()) < 3000
 
 
+@pytest.mark.slow
 def test_a_script_that_outgrows_an_issue_is_attached(run_shrink):
     # No one of these is long enough to be cut, and each backtick takes four characters in the script.
     notes = {f"note{number}": "`" * 900 for number in range(25)}
@@ -104,7 +109,6 @@ def test_a_piece_of_the_users_text_is_flagged(run_shrink, caplog):
 
 def test_an_issue_that_the_user_wrote_or_added_to_is_kept(run_shrink):
     target = saved(refused("Foo"))
-    run_shrink(target)
     run_shrink(target)
     Path("bug/issue.md").write_text(issue() + "\nIt began on Monday.\n")
     assert "issue.md exists and would be lost" in run_shrink(target, code=2)

@@ -151,6 +151,7 @@ def _lines(shrunk: "Shrunk", out: Path, issue: Path) -> Iterator[str]:
         yield f"The files are at fault, not {small.faulty.library}. {issue} is for the model's owner."
     else:
         yield f"Paste {issue}, whose first line is the title, at {shrinker.where_to_report(small)}"
+    yield from shrinker.advice(small)
     if shrunk.issue.attachments:
         yield f"Attach a zip file with {', '.join(shrunk.issue.attachments)}."
     if shrunk.issue.mended_in and shrunk.fault != "file":

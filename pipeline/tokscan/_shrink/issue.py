@@ -90,9 +90,8 @@ class IssueWriter:
         language = _LANGUAGES[self.shrinker.script_name.partition(".")[2]]
         beside = {name: small.example.files[name] for name in self.shrinker.files_beside(small)}
         encoded = {name: _decoding(name, data) for name, data in beside.items() if len(data) <= _MAX_ENCODED}
-        return _Parts(
-            _fenced(script, language), encoded, tuple(name for name in beside if name not in encoded)
-        )
+        attachments = tuple(name for name in beside if name not in encoded)
+        return _Parts(_fenced(script, language), encoded, attachments)
 
     def _wording(self) -> dict[str, object]:
         small = self.small
@@ -100,6 +99,7 @@ class IssueWriter:
         measure = small.measure
         cause = describe_cause(small.cause or "unknown")
         runtime = self.shrinker.runtime_of(small.faulty, self.lab)
+        for_a_build = [f"# With the build {runtime.version} installed:"] if runtime.wheel else []
         return {
             # A title takes no escapes, and this much of it holds nothing of the repo's.
             "symptom": Markup(self._symptom()),
@@ -120,7 +120,7 @@ class IssueWriter:
             "origin": self.discretion.origin,
             "tokscan": version("tokscan"),
             "script_name": self.shrinker.script_name,
-            "commands": _fenced("\n".join(self.shrinker.commands(small)), "sh"),
+            "commands": _fenced("\n".join([*for_a_build, *self.shrinker.commands(small)]), "sh"),
             "mark": Markup(MARK),
         }
 
@@ -131,9 +131,8 @@ class IssueWriter:
         measure = self.shrinker.measure_name(small.measure, faulty) if small.measure else ""
         measure = measure.removeprefix(f"{faulty.library} ")
         if small.kind:
-            output = (
-                f"another {small.named_field}" if small.named_field else f"other {OUTPUT_NAMES[small.kind]}"
-            )
+            role = small.named_field
+            output = f"another {role}" if role else f"other {OUTPUT_NAMES[small.kind]}"
             return f"{subject} gives {output} than {measure}"
         verb = "runs out of memory" if faulty.limit_hit == "memory" else _VERBS[faulty.status]
         contrast = f", where {measure} works" if measure else ""

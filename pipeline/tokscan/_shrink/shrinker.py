@@ -100,6 +100,10 @@ class Shrinker(ABC):
     def where_to_report(self, reproduction: Reproduction) -> str:
         return self.tracker
 
+    def advice(self, reproduction: Reproduction) -> list[str]:
+        """Return what else the user should know before they report it."""
+        return []
+
     def subject(self, reproduction: Reproduction) -> str:
         """Return what goes wrong, for a title."""
         return str(reproduction.faulty.id)

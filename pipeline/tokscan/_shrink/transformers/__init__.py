@@ -76,6 +76,11 @@ class _TransformersShrinker(Shrinker):
     def where_to_report(self, reproduction: Reproduction) -> str:
         return TokenizersShrinker.tracker if reproduction.cause == refuses_file.id else self.tracker
 
+    def advice(self, reproduction: Reproduction) -> list[str]:
+        if reproduction.cause != refuses_file.id:
+            return []
+        return ["The error comes from tokenizers. Leave out --transformers for a report with its own cause."]
+
     def subject(self, reproduction: Reproduction) -> str:
         faulty = reproduction.faulty
         call = " with use_fast=False" if faulty.variant == "slow" else ""
