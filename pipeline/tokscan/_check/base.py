@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace as replace_fields
 
+from tokscan._check.entries import fitting_unit_repairs
 from tokscan._check.report import CheckedLineage
 from tokscan._errors import IncompleteError
 from tokscan._examine.examination import examine
 from tokscan._examine.lab import Lab
 from tokscan._examine.pair.examination import kinship_of
-from tokscan._examine.repairable import RepairFit, pair_repair_fits
+from tokscan._examine.repairable import RepairFit
 from tokscan._hub import Snapshot, Unavailable
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.lineage import Kinship
@@ -19,7 +20,6 @@ from tokscan._model.pairing import conversion_of, own_source, pair_of
 from tokscan._model.records import Examination, Finding
 from tokscan._model.unit import Unit, UnitKind
 from tokscan._rules.engine.verdict import is_own_failure
-from tokscan._runtimes.analyst import AnalysisStoppedError
 
 _UNREAD = Kinship("unknown", "unread", "Its own files could not be read.")
 
@@ -33,7 +33,7 @@ class NamedBase(NamedTuple):
 class Compared:
     lineage: CheckedLineage
     findings: tuple[Finding, ...] = ()
-    fits: Mapping[str, RepairFit] = field(default_factory=dict)
+    fits: Mapping[str, RepairFit | None] = field(default_factory=dict)
 
 
 class BaseCheck:
@@ -82,7 +82,7 @@ class BaseCheck:
         lineage = self._lineage(kinship)
         if kinship.change not in ("changed", "unknown") and not (pair.has_file and pair.base.has_file):
             lineage = self._without_a_file(unit).lineage
-        return Compared(lineage, findings, self._fits(pair, data, findings))
+        return Compared(lineage, findings, fitting_unit_repairs(pair, data, findings, self._lab))
 
     def _source_at_home(self, unit: Unit) -> Unit | None:
         """A base that the user names is the source, whatever else the repo holds."""
@@ -112,13 +112,6 @@ class BaseCheck:
         if key not in self._contents:
             self._contents[key] = base.read(path, self._lab.limits.max_file_size)
         return self._contents[key]
-
-    def _fits(self, pair: Unit, data: list[bytes], findings: tuple[Finding, ...]) -> dict[str, RepairFit]:
-        rules = frozenset(finding.rule for finding in findings)
-        try:
-            return self._lab.prober.analyse(pair_repair_fits, rules, pair, data) if rules else {}
-        except AnalysisStoppedError:
-            return {}
 
     def _without_a_file(self, unit: Unit) -> Compared:
         if unit.has_file:

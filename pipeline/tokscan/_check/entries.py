@@ -8,7 +8,7 @@ import msgspec
 
 from tokscan._check.report import CheckedFile, CheckedTrip
 from tokscan._examine.lab import Lab
-from tokscan._examine.repairable import RepairFit, pair_repair_fits, repair_fits
+from tokscan._examine.repairable import RepairFit, repair_fits, unit_repair_fits
 from tokscan._model.records import SEVERITIES, Examination, Finding
 from tokscan._model.unit import Unit
 from tokscan._rules.catalogue import RULES
@@ -62,6 +62,6 @@ def fitting_unit_repairs(
     if not rules:
         return {}
     try:
-        return dict(lab.prober.analyse(pair_repair_fits, rules, unit, contents))
+        return dict(lab.prober.analyse(unit_repair_fits, rules, unit, contents))
     except AnalysisStoppedError:
         return dict.fromkeys(rules)

@@ -152,6 +152,9 @@ def _require_substance(
         raise IncompleteError(f"{target} has no {TOKENIZER}, so --require has nothing to test.")
     if loaded_by:
         return
+    if files and all(kind_of(file.path) == "gguf" for file in files):
+        # Its heading and the scope say so, with the readers that would load it.
+        return
     notice = f"{target} has no {TOKENIZER}, so nothing was loaded. Add {WITH_TRANSFORMERS} to load it there."
     if not files:
         raise IncompleteError(notice)

@@ -23,8 +23,8 @@ def repair_fits(rules: frozenset[str], data: bytes) -> dict[str, RepairFit]:
     return fits
 
 
-def pair_repair_fits(rules: frozenset[str], pair: Unit, contents: Sequence[bytes]) -> dict[str, RepairFit]:
-    subject = parse_unit(pair, contents)
+def unit_repair_fits(rules: frozenset[str], unit: Unit, contents: Sequence[bytes]) -> dict[str, RepairFit]:
+    subject = parse_unit(unit, contents)
     return {rule.id: _fit(rule.repair, subject) for rule in map(RULES.__getitem__, rules) if rule.repair}
 
 

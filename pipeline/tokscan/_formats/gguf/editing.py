@@ -1,12 +1,10 @@
 """Takes things out of a header that has no tensors. All that stays keeps its bytes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
 
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.metadata import Array
 
-_VERSION_START = 4
 _KEY_COUNT = slice(16, 24)
 _TYPE_SIZE = 4
 _COUNT_SIZE = 8
@@ -62,6 +60,4 @@ def _with_values(file: GgufFile, values: Mapping[str, bytes]) -> bytes:
 
 
 def _packed(file: GgufFile, number: int, size: int = _COUNT_SIZE) -> bytes:
-    # The version is a small number, so only in a little-endian file does it fill its first byte.
-    order: Literal["little", "big"] = "little" if file.data[_VERSION_START] else "big"
-    return number.to_bytes(size, order)
+    return number.to_bytes(size, "little" if file.byte_order == "<" else "big")

@@ -21,6 +21,8 @@ from tokscan._formats.json.document import Document
 
 _MAX_SQL_INTEGER = 2**63 - 1
 
+_VERSION_START = 4
+
 
 class GgufFile:
     """Any bytes at all. If they cannot be read, `error` says why and `header` is empty."""
@@ -48,6 +50,11 @@ class GgufFile:
             if 0 <= number < len(self.header.tokens):
                 self.special_ids[role] = number
         self.role_ids = {role: number for role, number in self.special_ids.items() if role in ROLE_KEYS}
+
+    @property
+    def byte_order(self) -> str:
+        """As in `struct`. The version is small, so only a little-endian file's fills its first byte."""
+        return "<" if self.data[_VERSION_START] else ">"
 
     @property
     def model(self) -> str | None:

@@ -6,12 +6,11 @@ from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.keys import SCORES
 
 _FLOAT32 = 6
-_VERSION_START = 4
 
 
 def scores_of(file: GgufFile) -> tuple[float, ...]:
     """Empty unless they are an array of the type that llama.cpp reads."""
-    order = _byte_order(file)
+    order = file.byte_order
     data = file.data[file.header.spans.get(SCORES, slice(0))]
     front = struct.Struct(f"{order}IQ")
     if len(data) < front.size:
@@ -25,10 +24,5 @@ def scores_of(file: GgufFile) -> tuple[float, ...]:
 def with_text(file: GgufFile, key: str, text: str) -> GgufFile:
     """Return the header with another value for a key that holds a string."""
     span = file.header.spans[key]
-    value = struct.pack(f"{_byte_order(file)}Q", len(text.encode())) + text.encode()
+    value = struct.pack(f"{file.byte_order}Q", len(text.encode())) + text.encode()
     return GgufFile(file.data[: span.start] + value + file.data[span.stop : file.header.size])
-
-
-def _byte_order(file: GgufFile) -> str:
-    """The version is a small number, so only in a little-endian file does it fill its first byte."""
-    return "<" if file.data[_VERSION_START] else ">"
