@@ -18,8 +18,8 @@ from tokscan._fix.repairing import repair
 from tokscan._fix.scope import Scope
 from tokscan._fix.state import FolderState, examine_folder, reads_folders, reads_the_config
 from tokscan._hub import Snapshot, Unavailable
-from tokscan._model.layout import TOKENIZER, FileKind, folders, kind_of, name_of
-from tokscan._model.unit import TOKENIZER_CONFIG, Unit, UnitKind
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG, FileKind, folders, kind_of, name_of
+from tokscan._model.unit import Unit, UnitKind
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._rules.catalogue import RULES
 from tokscan._runtimes.analyst import AnalysisStoppedError

@@ -8,8 +8,7 @@ from tokscan._formats.json.editing import apply_edits
 from tokscan._formats.json.edits import SetValue
 from tokscan._formats.tokenizer.components import Step
 from tokscan._formats.tokenizer.file import TokenizerFile
-from tokscan._model.layout import TOKENIZER
-from tokscan._model.unit import TOKENIZER_CONFIG
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 
 _LENGTH_SLOTS = ("truncation", "padding")
 

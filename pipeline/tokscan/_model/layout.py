@@ -9,6 +9,7 @@ from typing import Literal
 FileKind = Literal["tokenizer", "config", "template", "sentencepiece", "vocabulary", "gguf"]
 
 TOKENIZER = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
 GENERATION_CONFIG = "generation_config.json"
 TEMPLATE_FILE = "chat_template.jinja"
 PROCESSOR_TEMPLATE = "chat_template.json"
@@ -19,7 +20,7 @@ _SENTENCEPIECE = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", 
 _KINDS: dict[str, FileKind] = {
     TOKENIZER: "tokenizer",
     **dict.fromkeys(
-        ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "config.json"), "config"
+        (TOKENIZER_CONFIG, "special_tokens_map.json", "added_tokens.json", "config.json"), "config"
     ),
     GENERATION_CONFIG: "config",
     **dict.fromkeys((TEMPLATE_FILE, PROCESSOR_TEMPLATE), "template"),
@@ -32,7 +33,7 @@ _KINDS: dict[str, FileKind] = {
 # The files that hold the same vocabulary as a `tokenizer.json` beside them.
 VOCABULARY_FILES = (*_SENTENCEPIECE, "spm.model", "vocab.txt", "vocab.json")
 # A folder holds a tokenizer if it has one of these. The first that it has stands for it in the views.
-_ANCHORS = (TOKENIZER, *VOCABULARY_FILES, "tokenizer_config.json")
+_ANCHORS = (TOKENIZER, *VOCABULARY_FILES, TOKENIZER_CONFIG)
 # Projectors and importance matrices carry no tokenizer, nor do the later shards of a split model.
 _NO_TOKENIZER = re.compile(r"mmproj|imatrix|-(?!00001)\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
 # A draft model for speculative decoding has one of these in its name, as a rule at the start.

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from tokscan._model.layout import TOKENIZER, beside, folders, kind_of, name_of
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG, beside, folders, kind_of, name_of
 from tokscan._model.unit import Unit, UnitKind, units_of
 
 MERGES_FILE = "merges.txt"
-_TOKENIZER_CONFIG = "tokenizer_config.json"
-_COMPARED_CONFIGS = (_TOKENIZER_CONFIG, "special_tokens_map.json")
+_COMPARED_CONFIGS = (TOKENIZER_CONFIG, "special_tokens_map.json")
 
 
 def pair_of(own: Unit, base_paths: Sequence[str], named: str | None = None) -> Unit | None:
@@ -61,7 +60,7 @@ def own_source(gguf: Unit, paths: Sequence[str]) -> Unit | None:
     """
     whole: list[str] = []
     for folder in folders(paths):
-        if name_of(folder.anchor) == TOKENIZER and beside(folder.anchor, _TOKENIZER_CONFIG) in folder.paths:
+        if name_of(folder.anchor) == TOKENIZER and beside(folder.anchor, TOKENIZER_CONFIG) in folder.paths:
             whole += folder.paths
     return conversion_of(gguf, whole)
 

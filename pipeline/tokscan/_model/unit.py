@@ -9,6 +9,7 @@ import msgspec
 
 from tokscan._model.layout import (
     TOKENIZER,
+    TOKENIZER_CONFIG,
     VOCABULARY_FILES,
     Folder,
     beside,
@@ -17,8 +18,6 @@ from tokscan._model.layout import (
     name_of,
     representative_gguf,
 )
-
-TOKENIZER_CONFIG = "tokenizer_config.json"
 
 
 class UnitKind(StrEnum):

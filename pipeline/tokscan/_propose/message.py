@@ -11,8 +11,7 @@ from tokscan._fix.caveats import output_names
 from tokscan._fix.display import what_was_verified
 from tokscan._fix.records import Fix, RepoFix
 from tokscan._fix.scope import is_javascript_rule
-from tokscan._model.layout import beside, kind_of, name_of
-from tokscan._model.unit import TOKENIZER_CONFIG
+from tokscan._model.layout import TOKENIZER_CONFIG, beside, kind_of, name_of
 from tokscan._propose import marks
 from tokscan._propose.table import release_names, table_rows
 from tokscan._propose.topics import error_topics, fault_topics

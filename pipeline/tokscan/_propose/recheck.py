@@ -15,9 +15,9 @@ from tokscan._fix.scope import Scope, is_pair_rule
 from tokscan._fix.state import FolderState, reads_folders, reads_the_config
 from tokscan._hub import Repo, Snapshot
 from tokscan._hub.listing import describe
-from tokscan._model.layout import TOKENIZER, beside, name_of
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG, beside, name_of
 from tokscan._model.records import RuntimeId
-from tokscan._model.unit import TOKENIZER_CONFIG, UnitKind
+from tokscan._model.unit import UnitKind
 from tokscan._propose.checkups import CannotTell, Checkup, Checkups, shows_the_repair, why_not_mended
 from tokscan._propose.marks import Marker
 from tokscan._propose.table import ReleaseTable

@@ -10,11 +10,10 @@ import msgspec
 from tokscan._examine.configured.pieces import STEP_SLOTS, Pieces, SeeThroughModel, TextPiece, bare_file
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.spans import join
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.outputs import Difference
 from tokscan._model.parting import Spot, TracedText
 from tokscan._model.runtime import Runtime
-from tokscan._model.unit import TOKENIZER_CONFIG
 from tokscan._readers.probing import require_conclusive
 from tokscan._runtimes.prober import Prober
 

@@ -8,12 +8,12 @@ from tokscan._formats.conversion.merging import UNIGRAM
 from tokscan._formats.conversion.source import Source
 from tokscan._formats.conversion.tokens import WORDPIECE
 from tokscan._formats.folder.chat_setup import stated_ids
-from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS, TOKENIZER_CONFIG
+from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS
 from tokscan._formats.folder.frames import FIRST, file_frame, role_tokens
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.keys import ADD_BOS, ADD_EOS, BYTE_LEVEL_BPE, PRE_TOKENIZER, SENTENCEPIECE
 from tokscan._formats.gguf.stops import role_ids_with_defaults
-from tokscan._model.layout import GENERATION_CONFIG
+from tokscan._model.layout import GENERATION_CONFIG, TOKENIZER_CONFIG
 
 ADDING_KEYS = {"bos": ADD_BOS, "eos": ADD_EOS}
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "mask")

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.folder.sentencepiece import read_pieces, read_scores
 from tokscan._formats.folder.vocabularies import read_ids
 from tokscan._formats.pair.pair import has_sound_tokens
 from tokscan._formats.tokenizer.merges import HEADER
-from tokscan._model.layout import kind_of
+from tokscan._model.layout import TOKENIZER_CONFIG, kind_of
 from tokscan._model.pairing import MERGES_FILE
 
 Algorithm = Literal["byte-level BPE", "BPE", "Unigram", "WordPiece", "SentencePiece"]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from tokscan._formats.conversion.merging import UNIGRAM
 from tokscan._formats.conversion.source import Source
 from tokscan._formats.folder.classes import Steps
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG
 from tokscan._formats.folder.steps import GPT2_PATTERN, spelled_out, text_steps, treat_text_alike
 from tokscan._formats.gguf.file import GgufFile
 from tokscan._formats.gguf.keys import BYTE_LEVEL_BPE, PRE_TOKENIZER, SENTENCEPIECE
 from tokscan._formats.tokenizer.file import TokenizerFile
+from tokscan._model.layout import TOKENIZER_CONFIG
 
 ADD_SPACE_PREFIX = "tokenizer.ggml.add_space_prefix"
 CHARACTER_MAP = "tokenizer.ggml.precompiled_charsmap"

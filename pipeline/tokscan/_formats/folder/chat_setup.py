@@ -4,15 +4,9 @@ from typing import Any, NamedTuple
 
 from tokscan._formats.chat.setup import ChatSetup, StopIds, Switch
 from tokscan._formats.folder.chat_templates import find_templates
-from tokscan._formats.folder.folder import (
-    MODEL_CONFIG,
-    TOKENIZER_CONFIG,
-    TokenizerFolder,
-    as_list,
-    content_of,
-)
+from tokscan._formats.folder.folder import MODEL_CONFIG, TokenizerFolder, as_list, content_of
 from tokscan._formats.folder.frames import role_tokens
-from tokscan._model.layout import GENERATION_CONFIG
+from tokscan._model.layout import GENERATION_CONFIG, TOKENIZER_CONFIG
 
 _SPLITTING = Switch(TOKENIZER_CONFIG, "split_special_tokens")
 

@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokscan._formats.chat.templates import DEFAULT, ChatTemplate
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.spans import join
-from tokscan._model.layout import NAMED_TEMPLATES, PROCESSOR_TEMPLATE, TEMPLATE_FILE, kind_of
+from tokscan._model.layout import (
+    NAMED_TEMPLATES,
+    PROCESSOR_TEMPLATE,
+    TEMPLATE_FILE,
+    TOKENIZER_CONFIG,
+    kind_of,
+)
 
 TEMPLATE_KEY = "chat_template"
 TEMPLATE_POINTER = join(TEMPLATE_KEY)

@@ -11,9 +11,8 @@ from tokscan._formats.folder.classes import class_of_model, find_class
 from tokscan._formats.json.document import Document
 from tokscan._formats.json.spans import join
 from tokscan._formats.tokenizer.file import TokenizerFile
-from tokscan._model.layout import PROCESSOR_TEMPLATE, TOKENIZER, kind_of
+from tokscan._model.layout import PROCESSOR_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, kind_of
 
-TOKENIZER_CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIG = "config.json"

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tokscan._formats.folder.classes import v4_defaults, v5_build
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.tokenizer.components import Step
 from tokscan._formats.tokenizer.file import TokenizerFile
 from tokscan._formats.tokenizer.templates import pieces, token_uses
+from tokscan._model.layout import TOKENIZER_CONFIG
 
 _PAIR_ORDER = {
     "BertProcessing": ("cls", "A", "sep", "B", "sep"),

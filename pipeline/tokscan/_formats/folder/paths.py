@@ -7,7 +7,8 @@ import json
 import re
 from collections.abc import Mapping
 
-from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS, TOKENIZER_CONFIG
+from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS
+from tokscan._model.layout import TOKENIZER_CONFIG
 
 _CONFIGS = (TOKENIZER_CONFIG, SPECIAL_TOKENS, MODEL_CONFIG)
 # An absolute or home path, a path with a `..` in it, or a URL.

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tokscan._formats.folder.classes import ClassBuild, Steps, is_generic, registered_in_v5, v5_build
-from tokscan._formats.folder.folder import MODEL_CONFIG, TOKENIZER_CONFIG, Declared, TokenizerFolder
+from tokscan._formats.folder.folder import MODEL_CONFIG, Declared, TokenizerFolder
 from tokscan._formats.folder.frames import Frame, class_frame, file_frame, role_tokens
 from tokscan._formats.folder.model_options import changed_options
 from tokscan._formats.folder.steps import TEXT_SLOTS, SavedStep, spelled_out, text_steps, treat_text_alike
 from tokscan._formats.tokenizer.file import TokenizerFile
+from tokscan._model.layout import TOKENIZER_CONFIG
 
 # The one switch that is no key of a config: whether the file has a character map for the class to copy.
 _HAS_MAP = "precompiled_charsmap"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tokscan._formats.folder.classes import v4_defaults
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, Declared, TokenizerFolder
+from tokscan._formats.folder.folder import Declared, TokenizerFolder
 from tokscan._formats.folder.vocabularies import Disagreement, disagreements
 from tokscan._formats.json.edits import SetValue
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.transformers_releases import PREDICTED, V5
 from tokscan._rules.repair import Plan, Repair

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tokscan._formats.folder.classes import GENERIC, v4_defaults
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, Declared, TokenizerFolder
+from tokscan._formats.folder.folder import Declared, TokenizerFolder
 from tokscan._formats.folder.frames import Frame, as_post_processor, file_frame, role_tokens, shown, v4_frame
 from tokscan._formats.folder.rebuilding import Rebuild, chosen_class, rebuild_of
 from tokscan._formats.json.edits import Edit, SetValue
 from tokscan._formats.tokenizer.file import TokenizerFile
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._rules.repair import CannotRepair, Plan, Repair
 
 LOAD_THE_FILE = f"If `{TOKENIZER}` is right, load it with `tokenizers.Tokenizer.from_file`"

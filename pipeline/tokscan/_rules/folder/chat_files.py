@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tokscan._formats.folder.chat_setup import stop_ids
 from tokscan._formats.folder.chat_templates import TEMPLATE_POINTER, find_templates
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import PROCESSOR_TEMPLATE
+from tokscan._model.layout import PROCESSOR_TEMPLATE, TOKENIZER_CONFIG
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.config_roles import special_tokens
 from tokscan._rules.rule import Hit, quoted

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.edits import SetValue
 from tokscan._model.comparison import Comparison
 from tokscan._model.evidence import Evidence
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._model.records import Divergence, Result
 from tokscan._rules.families import folder_rule
 from tokscan._rules.repair import CannotRepair, Plan, Repair

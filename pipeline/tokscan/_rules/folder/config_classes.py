@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tokscan._formats.folder.classes import GENERIC, find_class, is_generic, nearest_class, right_spelling
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, Declared, TokenizerFolder
+from tokscan._formats.folder.folder import Declared, TokenizerFolder
 from tokscan._formats.json.edits import SetValue
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.transformers_releases import V4, refusal
 from tokscan._rules.repair import CannotRepair, Plan, Repair

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from tokscan._formats.folder.classes import TokenizerClass, find_class
-from tokscan._formats.folder.folder import MODEL_CONFIG, TOKENIZER_CONFIG, Declared, TokenizerFolder
+from tokscan._formats.folder.folder import MODEL_CONFIG, Declared, TokenizerFolder
 from tokscan._formats.json.edits import RemoveValue, SetValue
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import GENERATION_CONFIG, PROCESSOR_TEMPLATE, TOKENIZER, kind_of
+from tokscan._model.layout import GENERATION_CONFIG, PROCESSOR_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, kind_of
 from tokscan._model.records import Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.transformers_releases import V4, refusal

@@ -3,15 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tokscan._formats.folder.folder import (
-    ADDED_TOKENS,
-    MODEL_CONFIG,
-    TOKENIZER_CONFIG,
-    DeclaredId,
-    TokenizerFolder,
-)
+from tokscan._formats.folder.folder import ADDED_TOKENS, MODEL_CONFIG, DeclaredId, TokenizerFolder
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.rule import Hit, and_more, quoted

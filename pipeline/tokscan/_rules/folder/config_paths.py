@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tokscan._formats.folder.classes import find_class, v4_defaults
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.json.edits import RemoveValue
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.transformers_releases import V4, fast_results

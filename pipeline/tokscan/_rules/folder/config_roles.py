@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tokscan._formats.folder.classes import is_generic
-from tokscan._formats.folder.folder import (
-    MODEL_CONFIG,
-    TOKENIZER_CONFIG,
-    TokenizerFolder,
-)
+from tokscan._formats.folder.folder import MODEL_CONFIG, TokenizerFolder
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.alignment import as_members

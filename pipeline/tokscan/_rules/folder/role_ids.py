@@ -5,9 +5,9 @@ from functools import cached_property
 
 from tokscan._formats.folder.chat_setup import StatedIds, control_tokens, stated_ids, stop_ids
 from tokscan._formats.folder.chat_templates import find_templates
-from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS, TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import MODEL_CONFIG, SPECIAL_TOKENS, TokenizerFolder
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import GENERATION_CONFIG
+from tokscan._model.layout import GENERATION_CONFIG, TOKENIZER_CONFIG
 from tokscan._model.records import Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.folder.config_roles import special_tokens

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokscan._formats.folder.classes import v5_build
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import TokenizerFolder
 from tokscan._formats.folder.frames import FIRST, Frame, class_frame, file_frame, shown, v4_frame
 from tokscan._formats.folder.rebuilding import chosen_class, rebuild_of
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Result
 from tokscan._readers.transformers.acceptance import NEWEST_MEASURED
 from tokscan._readers.transformers.answers import only_adds_other_tokens

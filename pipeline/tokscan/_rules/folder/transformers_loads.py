@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tokscan._formats.folder.folder import MODEL_CONFIG, TOKENIZER_CONFIG, TokenizerFolder
+from tokscan._formats.folder.folder import MODEL_CONFIG, TokenizerFolder
 from tokscan._model.evidence import Evidence
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Fault, Severity
 from tokscan._rules.families import folder_rule
 from tokscan._rules.rule import Failure, Hit, quoted

@@ -7,8 +7,8 @@ from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.edits import InsertValue
 from tokscan._formats.tokenizer.components import Step
 from tokscan._model.evidence import Evidence
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._model.records import LOADING, RUNNING
-from tokscan._model.unit import TOKENIZER_CONFIG
 from tokscan._rules.families import javascript_rule
 from tokscan._rules.javascript.respelling import respell_unsupported
 from tokscan._rules.repair import Plan, Repair

@@ -4,8 +4,8 @@ from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.edits import SetValue
 from tokscan._formats.tokenizer.components import Step
 from tokscan._formats.tokenizer.file import AddedToken
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._model.parting import Parting
-from tokscan._model.unit import TOKENIZER_CONFIG
 from tokscan._rules.families import javascript_rule
 from tokscan._rules.javascript.explaining import Reason, explains, explains_step
 from tokscan._rules.javascript.loading import ADD_TYPES

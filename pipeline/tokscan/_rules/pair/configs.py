@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from tokscan._formats.chat.conversations import QUESTION
 from tokscan._formats.chat.templates import DEFAULT
 from tokscan._formats.folder.chat_templates import TEMPLATE_POINTER
-from tokscan._formats.folder.folder import TOKENIZER_CONFIG
 from tokscan._formats.folder.frames import role_tokens
 from tokscan._formats.json.edits import SetValue
 from tokscan._formats.pair.pair import FolderPair
 from tokscan._model.evidence import Evidence
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._readers.transformers import TRANSFORMERS
 from tokscan._rules.families import pair_rule
 from tokscan._rules.pair.wording import literal

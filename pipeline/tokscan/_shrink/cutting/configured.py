@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from tokscan._model.unit import TOKENIZER_CONFIG
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._shrink.cutting.minimise import minimise
 from tokscan._shrink.cutting.tokenizer_file import FileReducer, parse, serialise
 

@@ -5,9 +5,9 @@ A load of a whole folder is slow, so a few bold guesses come first, and the sear
 
 from collections.abc import Collection, Mapping
 
-from tokscan._formats.folder.folder import ADDED_TOKENS, MODEL_CONFIG, SPECIAL_TOKENS, TOKENIZER_CONFIG
+from tokscan._formats.folder.folder import ADDED_TOKENS, MODEL_CONFIG, SPECIAL_TOKENS
 from tokscan._formats.folder.sentencepiece import without_character_map
-from tokscan._model.layout import TOKENIZER, VOCABULARY_FILES, kind_of
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG, VOCABULARY_FILES, kind_of
 from tokscan._shrink.cutting.configured import ConfiguredReducer
 from tokscan._shrink.cutting.folder_tokens import DECODER, MERGES, FolderCutter, ids_in
 from tokscan._shrink.cutting.minimise import minimise

@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from tokscan._formats.folder.folder import ADDED_TOKENS, TOKENIZER_CONFIG, TokenizerFolder, content_of
+from tokscan._formats.folder.folder import ADDED_TOKENS, TokenizerFolder, content_of
 from tokscan._formats.folder.sentencepiece import special_pieces, without_pieces
 from tokscan._formats.folder.vocabularies import read_ids
-from tokscan._model.layout import TOKENIZER, VOCABULARY_FILES, kind_of
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG, VOCABULARY_FILES, kind_of
 from tokscan._shrink.cutting.tokenizer_file import parse, serialise
 from tokscan._shrink.cutting.vocabulary import VocabularyCutter, has_vocabulary
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from tokscan._examine.lab import Lab
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.parsed import ParsedUnit
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Examination, Result
 from tokscan._model.runtime import Runtime
-from tokscan._model.unit import TOKENIZER_CONFIG, Unit, UnitKind
+from tokscan._model.unit import Unit, UnitKind
 from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._shrink.cutting.configured import NO_CONFIG, ConfiguredReducer
 from tokscan._shrink.example import Observation, Reproduction

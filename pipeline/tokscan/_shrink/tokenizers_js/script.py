@@ -4,9 +4,8 @@ import json
 import math
 from collections.abc import Iterator
 
-from tokscan._model.layout import TOKENIZER
+from tokscan._model.layout import TOKENIZER, TOKENIZER_CONFIG
 from tokscan._model.records import Result
-from tokscan._model.unit import TOKENIZER_CONFIG
 from tokscan._readers.tokenizers_js import PACKAGE
 from tokscan._render.escaping import printable
 from tokscan._shrink.example import Reproduction
