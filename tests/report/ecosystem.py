@@ -28,7 +28,7 @@ GGUF = "model-Q4.gguf"
 AROUND = {"type": "BertProcessing", "cls": ["<s>", 1], "sep": ["</s>", 2]}
 REFUSING = """#!/bin/sh
 [ "$1" = --help ] && echo --ids --stdin --no-bos && exit
-echo "error loading model: too new\nError: could not load model" >&2; exit 1
+echo "error loading model: cannot find tokenizer merges\nError: could not load model" >&2; exit 1
 """
 
 

@@ -146,7 +146,7 @@ def test_each_number_of_a_comparison_leads_to_its_list(reading, ecosystem):
 @pytest.mark.slow
 def test_all_four_readers_agree_with_diff_and_sql(ecosystem, shared_ray, releases, read, tmp_path):
     store = shutil.copytree(ecosystem.store, tmp_path / "store")
-    repos = {"more/folder": CHAT, "more/no-tokens": {"m.gguf": gguf(converted(CHAT, {key("tokens"): None}))}}
+    repos = {"more/folder": CHAT, "more/no-merges": {"m.gguf": gguf(converted(CHAT, {key("merges"): None}))}}
     repos["more/gguf"] = {"m.gguf": gguf(converted(CHAT))}
     readers = [JAVASCRIPT, f"{LLAMA_CPP}={ecosystem.llama_cpp}"]
     scan_more(store, repos, transformers=["4.57.6", "5.27.1"], gguf=True, readers=readers)
@@ -164,6 +164,6 @@ def test_all_four_readers_agree_with_diff_and_sql(ecosystem, shared_ray, release
     ]
     assert reading.open("#repo/more/gguf").texts("dl.readers dt") == ["llama.cpp", "transformers"]
     # One finding is the cause for both readers of a header.
-    for anchor in ("#cause-gguf-no-tokenizer", "#cause-gguf-no-tokenizer-transformers"):
+    for anchor in ("#cause-gguf-no-merges", "#cause-gguf-no-merges-transformers"):
         [text] = reading.open(anchor).texts(anchor)
-        assert "has no list of tokens" in text and "The file is at fault." in text
+        assert "It also stops transformers" in text and "The file is at fault." in text

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import shlex
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 from report.ecosystem import VERSIONS
 from samples import case_path
-from tokscan import check, connect
+from tokscan import check
 from tokscan._render.escaping import csv_text
 from tokscan._render.templates import compact
 from tokscan._report import write_report
@@ -153,15 +154,17 @@ def test_the_scripts_word_things_as_python_does(reading):
     assert reading.page.evaluate("(counts) => counts.map(compact)", counts) == list(map(compact, counts))
 
 
-@pytest.mark.slow
-def test_a_store_of_format_1_has_ids_and_places_but_no_tokens_or_snippets(read, tmp_path):
-    store = shutil.copytree(Path(__file__).parents[1] / "store/formats/1/store", tmp_path / "store")
-    with connect(store) as connection:
-        query = "SELECT repo_id FROM divergences WHERE kind = 'ids' AND NOT rare"
-        query += " INTERSECT SELECT repo_id FROM findings"
-        [(name,)] = connection.execute(f"{query} LIMIT 1").fetchall()
-    reading = read(write_report(store, tmp_path / "report").parent).find(name)
-    assert reading.texts("mark.token") and all(
-        text.isdigit() for text in reading.texts("[data-part=outputs] .token")
+def test_outputs_without_token_strings_are_shown_as_ids(reading, rows):
+    [(output,)] = rows(
+        "SELECT DISTINCT output FROM divergences WHERE repo_id = 'org/rare' AND version = '1.0.0'"
     )
+    outputs = reading.open("#repo/org/rare").page.locator("details dt:text-is('tokenizers 1.0.0') + dd").first
+    assert outputs.locator(".token").all_text_contents() == list(map(str, json.loads(output)))
+
+
+@pytest.mark.slow
+def test_a_store_of_format_1_has_places_but_no_snippets(read, tmp_path):
+    store = shutil.copytree(Path(__file__).parents[1] / "store/formats/1/store", tmp_path / "store")
+    reading = read(write_report(store, tmp_path / "report").parent, "#repo/a/bytelevel-no-decoder")
+    assert "Ġ" in reading.texts("[data-part=outputs] mark")
     assert reading.texts(".snippet figcaption") and not reading.texts(".snippet pre")

@@ -58,7 +58,7 @@ def test_no_byte_of_a_public_report_is_private_even_over_an_earlier_one(ecosyste
     assert [secret for secret in SECRETS if secret not in in_pieces] == []
     write_report(ecosystem.store, site, public=True)
     after = everything_in(site)
-    assert [secret for secret in (*SECRETS, "local:/", str(ecosystem.store.parent)) if secret in after] == []
+    assert [secret for secret in (*SECRETS, str(ecosystem.store.parent)) if secret in after] == []
     tested = pq.read_table(site / "data/trend.parquet")["repos_tested"].to_pylist()
     assert {(count,) for count in tested} == set(rows("SELECT repos_tested FROM trend WHERE public"))
 

@@ -59,7 +59,7 @@ def _pairs_by_kinds(connection: Connection) -> dict[tuple[str, ...], list[_Sides
     for old, new in permutations(StoredVersions(connection).all, 2):
         if can_compare(reader_named(old.library), reader_named(new.library)):
             by_readers[old.library, new.library].append((old, new))
-    by_kinds = defaultdict(list)
+    by_kinds: dict[tuple[str, ...], list[_Sides]] = defaultdict(list)
     for readers, pairs in sorted(by_readers.items()):
         [(kinds,)] = connection.execute("SELECT stored.kinds_compared(?, ?)", readers).fetchall()
         by_kinds[tuple(sorted(kinds))] += pairs

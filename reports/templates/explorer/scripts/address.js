@@ -49,9 +49,13 @@ function parseHubAddress(text) {
   if (!prefix) return null;
   const parts = text.slice(prefix.length).split(/[?#]/)[0].split("/").filter(Boolean).map(decoded);
   // The oldest repos have no owner.
-  const nameLength = parts.length > 2 && PAGE_OF_A_REVISION.includes(parts[1]) && !PAGE_OF_A_REVISION.includes(parts[2]) ? 1 : 2;
+  const nameLength =
+    parts.length > 2 && PAGE_OF_A_REVISION.includes(parts[1]) && !PAGE_OF_A_REVISION.includes(parts[2]) ? 1 : 2;
   const [page, ...rest] = parts.slice(nameLength);
   const revision = rest.slice(0, rest[0] === "refs" ? 3 : 1).join("/");
-  const repo = parts.slice(0, nameLength).join("/").replace(/\.git$/, "");
+  const repo = parts
+    .slice(0, nameLength)
+    .join("/")
+    .replace(/\.git$/, "");
   return repo ? { repo, revision: PAGE_OF_A_REVISION.includes(page) && revision ? revision : null } : null;
 }

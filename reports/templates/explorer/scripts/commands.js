@@ -20,22 +20,38 @@ function commandsFor({ repo, units, wordsOf }) {
   const findings = units.flatMap((unit) => unit.findings);
   const tested = RUNTIMES.filter(({ number }) => results.some((result) => result.runtimes.includes(number)));
   const repairable = findings.filter(({ rule, severity }) => severity !== "note" && wordsOf(rule).repairable);
-  const rules = distinct(repairable.map(({ rule }) => rule)).sort().join(",");
+  const rules = distinct(repairable.map(({ rule }) => rule))
+    .sort()
+    .join(",");
   // A repair is verified in the readers that showed the fault.
-  const further = tested.filter(({ library }) => library !== READERS[0] && repairable.some((each) => each.library === library));
+  const further = tested.filter(
+    ({ library }) => library !== READERS[0] && repairable.some((each) => each.library === library),
+  );
   const verdicts = units.map((unit) => unit.verdict);
   return [
     ["Test it as it is now", ["check", target, ...versionArguments(tested)]],
-    rules && ["See the diff of a repair, and change nothing", ["fix", target, "--rule", rules, ...versionArguments(further)]],
-    verdicts.some((verdict) => ["regressed", "diverges", "needs_newer"].includes(verdict))
-      && ["Find the release at which it changed", ["bisect", target]],
-    verdicts.some((verdict) => ["regressed", "broken"].includes(verdict))
-      && ["Cut it down to a small file for a bug report", ["shrink", target]],
+    rules && [
+      "See the diff of a repair, and change nothing",
+      ["fix", target, "--rule", rules, ...versionArguments(further)],
+    ],
+    verdicts.some((verdict) => ["regressed", "diverges", "needs_newer"].includes(verdict)) && [
+      "Find the release at which it changed",
+      ["bisect", target],
+    ],
+    verdicts.some((verdict) => ["regressed", "broken"].includes(verdict)) && [
+      "Cut it down to a small file for a bug report",
+      ["shrink", target],
+    ],
   ].filter(Boolean);
 }
 
 function commandCard(page) {
-  return card("Commands", null, m(".part", commandsFor(page).map(([purpose, words]) => [
-    m("p.soft", purpose), command(shellLine(["tokscan", ...words])),
-  ])));
+  return card(
+    "Commands",
+    null,
+    m(
+      ".part",
+      commandsFor(page).map(([purpose, words]) => [m("p.soft", purpose), command(shellLine(["tokscan", ...words]))]),
+    ),
+  );
 }

@@ -12,9 +12,14 @@ const CHANGE_MEANINGS = {
 /** Returns a map from each group, each change and "all" to the `size` and `downloads` of its repos or files. */
 async function tally(comparison, of) {
   const { tags, classes } = await loadFacet(comparison.facet, of);
-  const sums = new Map(["all", ...CATALOGUE.changes, ...comparison.groups].map((key) => [key, { size: 0, downloads: 0 }]));
+  const sums = new Map(
+    ["all", ...CATALOGUE.changes, ...comparison.groups].map((key) => [key, { size: 0, downloads: 0 }]),
+  );
   for (const { size, downloads, tagNumbers } of classes.filter((each) => each.tagNumbers.length)) {
-    const groups = groupsOf(comparison, tagNumbers.map((number) => tags[number]));
+    const groups = groupsOf(
+      comparison,
+      tagNumbers.map((number) => tags[number]),
+    );
     for (const key of ["all", ...distinct(groups.map(({ change }) => change)), ...groups]) {
       sums.get(key).size += size;
       sums.get(key).downloads += downloads;
@@ -27,7 +32,10 @@ async function loadCompared(query) {
   const [older, newer] = CATALOGUE.comparisons.length ? usualPair() : [];
   const sides = { from: query.from ?? older, to: query.to ?? newer };
   const unknown = Object.values(sides).find((id) => id && !runtimeWithId(id));
-  if (unknown) throw new AddressError(`This report has no version “${unknown}”. It has ${RUNTIMES.map(({ id }) => id).join(", ")}.`);
+  if (unknown)
+    throw new AddressError(
+      `This report has no version “${unknown}”. It has ${RUNTIMES.map(({ id }) => id).join(", ")}.`,
+    );
   const comparison = await loadComparison(sides.from, sides.to);
   if (!comparison) return { sides };
   const [repos, files] = await Promise.all([tally(comparison, "repos"), tally(comparison, "files")]);
@@ -43,10 +51,12 @@ function usualPair() {
 function sideChoices({ from, to }) {
   const choose = (changes) => location.assign(addressOf("compare", { from, to, ...changes }));
   const options = [...(from && to ? [] : [["", "Choose one"]]), ...runtimeOptions()];
-  return m(".controls.sides",
+  return m(
+    ".controls.sides",
     choice("From", from, options, (id) => choose({ from: id })),
     m("a.button", { href: addressOf("compare", { from: to, to: from }), "aria-label": "Swap the two" }, "⇄"),
-    choice("To", to, options, (id) => choose({ to: id })));
+    choice("To", to, options, (id) => choose({ to: id })),
+  );
 }
 
 function whyNotCompared({ from, to }) {
@@ -60,19 +70,31 @@ function whyNotCompared({ from, to }) {
 }
 
 function changeTiles({ sides, repos, files }) {
-  return m("section.tiles.changes", { "aria-label": "Repos by change" }, CATALOGUE.changes.map((change) => {
-    const { size, downloads } = repos.get(change);
-    const filters = { ...sides, change };
-    return m("p", { class: size ? change : "", "data-change": change },
-      m("b", countLink(size, "repos", filters, figure(size))),
-      m("span", `${size === 1 ? "repo" : "repos"} ${spaced(change)}`),
-      m("small", countLink(files.get(change).size, "files", filters)),
-      m("small", { "data-downloads": downloads }, repos.get("all").downloads > 0 && `${compact(downloads)} downloads`));
-  }));
+  return m(
+    "section.tiles.changes",
+    { "aria-label": "Repos by change" },
+    CATALOGUE.changes.map((change) => {
+      const { size, downloads } = repos.get(change);
+      const filters = { ...sides, change };
+      return m(
+        "p",
+        { class: size ? change : "", "data-change": change },
+        m("b", countLink(size, "repos", filters, figure(size))),
+        m("span", `${size === 1 ? "repo" : "repos"} ${spaced(change)}`),
+        m("small", countLink(files.get(change).size, "files", filters)),
+        m(
+          "small",
+          { "data-downloads": downloads },
+          repos.get("all").downloads > 0 && `${compact(downloads)} downloads`,
+        ),
+      );
+    }),
+  );
 }
 
 function groupsWith({ comparison, repos }, change) {
-  return comparison.groups.filter((group) => group.change === change && group.cause)
+  return comparison.groups
+    .filter((group) => group.change === change && group.cause)
     .sort(by((group) => group.cause))
     .sort(by((group) => -repos.get(group).size))
     .sort(by((group) => -repos.get(group).downloads));
@@ -82,44 +104,95 @@ function changeGroup({ sides, repos, files }, group, isFirst) {
   const filters = { ...sides, change: group.change, because: group.cause };
   const { size, downloads } = repos.get(group);
   const isNews = ["regressed", "changed"].includes(group.change);
-  const where = [group.path !== "tokenizer.json" && group.path, group.variant === "slow" && "use_fast=False"].filter(Boolean);
-  return m(".folded", { key: JSON.stringify(filters), "data-cause": group.cause },
-    m("details", { open: isNews && isFirst },
+  const where = [group.path !== "tokenizer.json" && group.path, group.variant === "slow" && "use_fast=False"].filter(
+    Boolean,
+  );
+  return m(
+    ".folded",
+    { key: JSON.stringify(filters), "data-cause": group.cause },
+    m(
+      "details",
+      { open: isNews && isFirst },
       m("summary", m("b", prose(group.words.title)), m("small", printable(group.cause))),
-      m(".body",
+      m(
+        ".body",
         m("div", explanation(group.words)),
-        m("div",
-          m("h3", "For example, in ", repoLink(group.repo_id), where.map((part) => `, ${printable(part)}`)),
+        m(
+          "div",
+          m(
+            "h3",
+            "For example, in ",
+            repoLink(group.repo_id),
+            where.map((part) => `, ${printable(part)}`),
+          ),
           group.detail && group.change !== "fixed" && m("p", m("samp", printableLines(group.detail))),
-          isNews && command(group.reproduction)))),
-    m("span.figure",
+          isNews && command(group.reproduction),
+        ),
+      ),
+    ),
+    m(
+      "span.figure",
       countLink(size, "repos", filters),
       files.get(group).size > 0 && m("small", countLink(files.get(group).size, "files", filters)),
-      m("small", { "data-downloads": downloads }, downloads > 0 && `${compact(downloads)} downloads`)));
+      m("small", { "data-downloads": downloads }, downloads > 0 && `${compact(downloads)} downloads`),
+    ),
+  );
 }
 
 function changeSection(compared, change) {
   const groups = groupsWith(compared, change);
-  return groups.length > 0 && m("section.card.flush", { "data-section": change },
-    m("header", m("h2", capitalized(spaced(change))), m("p", CHANGE_MEANINGS[change])),
-    groups.map((group, index) => changeGroup(compared, group, index === 0)));
+  return (
+    groups.length > 0 &&
+    m(
+      "section.card.flush",
+      { "data-section": change },
+      m("header", m("h2", capitalized(spaced(change))), m("p", CHANGE_MEANINGS[change])),
+      groups.map((group, index) => changeGroup(compared, group, index === 0)),
+    )
+  );
 }
 
 function countedAsTheSame(compared) {
-  return groupsWith(compared, "same").map((group) => m("p",
-    "Counted as the same: ",
-    countLink(compared.repos.get(group).size, "repos", { ...compared.sides, change: "same", because: group.cause }),
-    ` with differences only ${printable(group.whereOnly)}.`));
+  return groupsWith(compared, "same").map((group) =>
+    m(
+      "p",
+      "Counted as the same: ",
+      countLink(compared.repos.get(group).size, "repos", { ...compared.sides, change: "same", because: group.cause }),
+      ` with differences only ${printable(group.whereOnly)}.`,
+    ),
+  );
 }
 
 function tripTable(trips) {
   const columns = { files: "Tried", fail: "Fail", other_ids: "Other ids", untested: "Untested" };
-  return trips.length > 0 && card("Saving and loading again", "In distinct files, of those that work on both versions.",
-    m("table.rows",
-      m("thead", m("tr", m("th", "Saved by, read by"), Object.values(columns).map((title) => m("th.figure", title)))),
-      m("tbody", trips.map((trip) => m("tr",
-        m("th", { scope: "row" }, `${trip.saved_by}, ${trip.read_by}`),
-        Object.keys(columns).map((key) => m("td.figure", figure(trip[key]))))))));
+  return (
+    trips.length > 0 &&
+    card(
+      "Saving and loading again",
+      "In distinct files, of those that work on both versions.",
+      m(
+        "table.rows",
+        m(
+          "thead",
+          m(
+            "tr",
+            m("th", "Saved by, read by"),
+            Object.values(columns).map((title) => m("th.figure", title)),
+          ),
+        ),
+        m(
+          "tbody",
+          trips.map((trip) =>
+            m(
+              "tr",
+              m("th", { scope: "row" }, `${trip.saved_by}, ${trip.read_by}`),
+              Object.keys(columns).map((key) => m("td.figure", figure(trip[key]))),
+            ),
+          ),
+        ),
+      ),
+    )
+  );
 }
 
 function comparedBody(compared) {
@@ -129,11 +202,18 @@ function comparedBody(compared) {
     comparison.capabilities.map((line) => m("p.notice", line)),
     Object.keys(CHANGE_MEANINGS).map((change) => changeSection(compared, change)),
     tripTable(comparison.trips),
-    m(".card.notes",
-      m("p", "Compared: ", countLink(repos.get("all").size, "repos", sides), ". One with several files can count under several changes."),
+    m(
+      ".card.notes",
+      m(
+        "p",
+        "Compared: ",
+        countLink(repos.get("all").size, "repos", sides),
+        ". One with several files can count under several changes.",
+      ),
       countedAsTheSame(compared),
       m("p", comparison.scope),
-      command(comparison.command + (CATALOGUE.public ? " --public" : ""))),
+      command(comparison.command + (CATALOGUE.public ? " --public" : "")),
+    ),
   ];
 }
 
@@ -146,7 +226,12 @@ const compareView = {
     const [problem, advice] = compared.comparison ? [] : whyNotCompared(compared.sides);
     return [
       heading("Compare two versions"),
-      m("p.lead", "What changes for each repo if you move from one to the other, as ", m("code", "tokscan diff"), " counts it."),
+      m(
+        "p.lead",
+        "What changes for each repo if you move from one to the other, as ",
+        m("code", "tokscan diff"),
+        " counts it.",
+      ),
       sideChoices(compared.sides),
       problem ? m(".card.empty", { role: "status" }, m("h2", problem), m("p", advice)) : comparedBody(compared),
     ];

@@ -30,7 +30,9 @@ function standingOf(tags) {
   const marks = new Map();
   for (const [number, outcome] of all("outcome")) {
     const runtime = RUNTIMES[number];
-    const hasProblem = problems.some(({ library, version }) => library === runtime.library && version === runtime.version);
+    const hasProblem = problems.some(
+      ({ library, version }) => library === runtime.library && version === runtime.version,
+    );
     marks.set(runtime, outcome === "works" && hasProblem ? "differs" : outcome);
   }
   return { verdict: all("verdict")[0]?.[0], reason: all("reason")[0]?.[0], problems, marks };

@@ -21,7 +21,8 @@ const KINDS = {
   pair: "comparison with the base",
 };
 
-const reasonInWords = (reason) => (reason === "no_tokenizer" ? "no tokenizer.json" : CATALOGUE.reasons[reason] ?? spaced(reason));
+const reasonInWords = (reason) =>
+  reason === "no_tokenizer" ? "no tokenizer.json" : (CATALOGUE.reasons[reason] ?? spaced(reason));
 
 const isOpenOr = (wanted, value) => wanted === undefined || wanted === value;
 
@@ -36,19 +37,28 @@ function among(numbers) {
 }
 
 /** The runtimes that `reader` and `version` leave. */
-const runtimesAsked = (query) => RUNTIMES.filter(({ id, library }) => isOpenOr(query.version, id) && isOpenOr(query.reader, library));
+const runtimesAsked = (query) =>
+  RUNTIMES.filter(({ id, library }) => isOpenOr(query.version, id) && isOpenOr(query.reader, library));
 
-const isAsked = (query, { library, version }) => isOpenOr(query.reader, library) && isOpenOr(query.version, `${library}@${version}`);
+const isAsked = (query, { library, version }) =>
+  isOpenOr(query.reader, library) && isOpenOr(query.version, `${library}@${version}`);
 
 function hasResult(query, { marks, problems }) {
-  const own = runtimesAsked(query).map((runtime) => marks.get(runtime)).filter(Boolean);
+  const own = runtimesAsked(query)
+    .map((runtime) => marks.get(runtime))
+    .filter(Boolean);
   const hasProblem = problems.some((problem) => isAsked(query, problem));
   switch (query.result) {
-    case undefined: return hasProblem || own.some((mark) => mark !== "untested");
-    case "problem": return hasProblem || own.includes("ignores");
-    case "differs": return problems.some((problem) => isAsked(query, problem) && problem.effect !== "fails");
-    case "works": return own.includes("works") || own.includes("differs");
-    default: return own.includes(query.result);
+    case undefined:
+      return hasProblem || own.some((mark) => mark !== "untested");
+    case "problem":
+      return hasProblem || own.includes("ignores");
+    case "differs":
+      return problems.some((problem) => isAsked(query, problem) && problem.effect !== "fails");
+    case "works":
+      return own.includes("works") || own.includes("differs");
+    default:
+      return own.includes(query.result);
   }
 }
 
@@ -65,8 +75,10 @@ async function knownRepo(name) {
 const FILTERS = [
   {
     keys: ["verdict"],
-    test: (query, of) => withTag("standing", of, "verdict", (verdict) => (
-      query.verdict === "any" ? verdict !== "none" : query.verdict.split(",").includes(verdict))),
+    test: (query, of) =>
+      withTag("standing", of, "verdict", (verdict) =>
+        query.verdict === "any" ? verdict !== "none" : query.verdict.split(",").includes(verdict),
+      ),
   },
   {
     keys: ["reader", "version", "result"],
@@ -75,8 +87,13 @@ const FILTERS = [
   },
   {
     keys: ["cause"],
-    test: (query, of) => withTag("standing", of, "problem", (cause, library, _, version) => (
-      cause === query.cause && isAsked(query, { library, version }))),
+    test: (query, of) =>
+      withTag(
+        "standing",
+        of,
+        "problem",
+        (cause, library, _, version) => cause === query.cause && isAsked(query, { library, version }),
+      ),
   },
   {
     keys: ["reason"],
@@ -91,8 +108,13 @@ const FILTERS = [
   {
     keys: ["warning", "fault"],
     label: (query) => `Warning: ${query.warning}`,
-    test: (query, of) => withTag("findings", of, "finding", (rule, severity, fault) => (
-      rule === query.warning && severity === "warning" && isOpenOr(query.fault, fault))),
+    test: (query, of) =>
+      withTag(
+        "findings",
+        of,
+        "finding",
+        (rule, severity, fault) => rule === query.warning && severity === "warning" && isOpenOr(query.fault, fault),
+      ),
   },
   {
     keys: ["rare"],
@@ -101,13 +123,16 @@ const FILTERS = [
   },
   {
     keys: ["slot", "type"],
-    label: (query) => `${query.slot}: ${query.type === "" ? "(no type)" : query.type ?? "any"}`,
-    test: (query, of) => withTag("components", of, "component", (slot, type) => slot === query.slot && isOpenOr(query.type, type)),
+    label: (query) => `${query.slot}: ${query.type === "" ? "(no type)" : (query.type ?? "any")}`,
+    test: (query, of) =>
+      withTag("components", of, "component", (slot, type) => slot === query.slot && isOpenOr(query.type, type)),
   },
   {
     keys: ["from", "to", "change", "because"],
-    label: (query) => [`${query.from} → ${query.to}`.replaceAll("@", " "), query.change && spaced(query.change), query.because]
-      .filter(Boolean).join(": "),
+    label: (query) =>
+      [`${query.from} → ${query.to}`.replaceAll("@", " "), query.change && spaced(query.change), query.because]
+        .filter(Boolean)
+        .join(": "),
     async test(query, of) {
       const comparison = await loadComparison(query.from, query.to);
       if (!comparison) throw new AddressError(`This report has no comparison of ${query.from} with ${query.to}.`);
@@ -117,15 +142,24 @@ const FILTERS = [
   {
     keys: ["lineage", "why"],
     reposOnly: true,
-    label: (query) => (query.lineage === "any" ? "Declares a base" : ["Against the base", query.lineage, query.why].filter(Boolean).join(": ")),
-    test: (query, of) => withTag("lineage", of, "lineage", (change, cause) => (
-      ["any", change].includes(query.lineage) && isOpenOr(query.why, cause))),
+    label: (query) =>
+      query.lineage === "any"
+        ? "Declares a base"
+        : ["Against the base", query.lineage, query.why].filter(Boolean).join(": "),
+    test: (query, of) =>
+      withTag(
+        "lineage",
+        of,
+        "lineage",
+        (change, cause) => ["any", change].includes(query.lineage) && isOpenOr(query.why, cause),
+      ),
   },
   {
     keys: ["inherited", "origin"],
     reposOnly: true,
     label: (query) => `Inherits ${query.inherited} from ${query.origin}`,
-    test: (query, of) => withTag("lineage", of, "origin", (cause, origin) => cause === query.inherited && origin === query.origin),
+    test: (query, of) =>
+      withTag("lineage", of, "origin", (cause, origin) => cause === query.inherited && origin === query.origin),
   },
   {
     keys: ["owner"],
@@ -145,7 +179,9 @@ const FILTERS = [
     reposOnly: true,
     label: (query) => `Same ${KINDS[query.unit]} as ${query.like}`,
     async test(query) {
-      const held = (await knownRepo(query.like)).units.find(({ path, kind }) => path === query.path && kind === query.unit);
+      const held = (await knownRepo(query.like)).units.find(
+        ({ path, kind }) => path === query.path && kind === query.unit,
+      );
       if (!Number.isInteger(held?.unit)) throw new AddressError(`This report has no such file in ${query.like}.`);
       return among(await loadRow("holders", held.unit));
     },
@@ -153,7 +189,9 @@ const FILTERS = [
 ];
 
 function groupsAsked(query, comparison, tags) {
-  return groupsOf(comparison, tags).filter(({ change, cause }) => isOpenOr(query.change, change) && isOpenOr(query.because, cause));
+  return groupsOf(comparison, tags).filter(
+    ({ change, cause }) => isOpenOr(query.change, change) && isOpenOr(query.because, cause),
+  );
 }
 
 function filtersOf(query) {
@@ -174,7 +212,9 @@ function requireKnownValues(query, of, readers) {
   };
   for (const [key, known] of Object.entries(choices)) {
     const unknown = query[key]?.split(",").find((value) => !known.includes(value));
-    if (unknown !== undefined) throw new AddressError(`This report has no ${key} “${unknown}”. It has ${known.join(", ")}.`);
+    if (unknown !== undefined)
+      throw new AddressError(`This report has no ${key} “${unknown}”. It has ${known.join(", ")}.`);
   }
-  if (of === "files" && isForReposOnly(query)) throw new AddressError("That filter applies to repos, not to distinct files.");
+  if (of === "files" && isForReposOnly(query))
+    throw new AddressError("That filter applies to repos, not to distinct files.");
 }

@@ -20,15 +20,27 @@ const NameField = {
   follow({ dom }) {
     if (!this.timer) dom.querySelector("input").value = currentQuery().q ?? "";
   },
-  oncreate(vnode) { this.follow(vnode); },
-  onupdate(vnode) { this.follow(vnode); },
-  onremove() { clearTimeout(this.timer); },
+  oncreate(vnode) {
+    this.follow(vnode);
+  },
+  onupdate(vnode) {
+    this.follow(vnode);
+  },
+  onremove() {
+    clearTimeout(this.timer);
+  },
   view() {
     const oninput = ({ target }) => {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.commit(target.value), TYPING_PAUSE);
     };
-    const attributes = { type: "search", placeholder: "Any part of it", autocapitalize: "off", spellcheck: "false", oninput };
+    const attributes = {
+      type: "search",
+      placeholder: "Any part of it",
+      autocapitalize: "off",
+      spellcheck: "false",
+      oninput,
+    };
     return m("label.field.name", m("span", "Name"), m("input", attributes));
   },
 };
@@ -36,8 +48,19 @@ const NameField = {
 function verdictOptions({ of, query }) {
   const verdicts = Object.keys(CATALOGUE.verdicts).map((verdict) => [verdict, capitalized(spaced(verdict))]);
   const several = distinct(["broken,regressed,faulty", query.verdict ?? ""]).filter((value) => value.includes(","));
-  const holding = of === "repos" ? [["any", "Has or may have a tokenizer.json"], ["none", "No tokenizer.json"]] : [];
-  return [["", "Any"], ...verdicts, ...several.map((value) => [value, capitalized(value.replaceAll(",", ", "))]), ...holding];
+  const holding =
+    of === "repos"
+      ? [
+          ["any", "Has or may have a tokenizer.json"],
+          ["none", "No tokenizer.json"],
+        ]
+      : [];
+  return [
+    ["", "Any"],
+    ...verdicts,
+    ...several.map((value) => [value, capitalized(value.replaceAll(",", ", "))]),
+    ...holding,
+  ];
 }
 
 function chooseVersion(list, version) {
@@ -62,13 +85,17 @@ function listControls(list) {
   const versions = runtimeOptions(READERS.filter((reader) => isOpenOr(query.reader, reader)));
   const isFiltered = query.q || filtersOf(query).length > 0;
   return [
-    m(".controls",
+    m(
+      ".controls",
       of === "repos" && m(NameField),
       choice("Verdict", query.verdict, verdictOptions(list), (verdict) => change({ verdict, reason: null })),
       choice("Reader", query.reader, named(readers), (reader) => change({ reader, version: null })),
       choice("Version", query.version, [["", "Any"], ...versions], (version) => change(chooseVersion(list, version))),
       choice("Result", query.result, [["", "Any"], ...Object.entries(RESULTS)], (result) => change({ result })),
-      choice("Cause", query.cause, named(distinct([...causes, query.cause].filter(Boolean))), (cause) => change({ cause }))),
+      choice("Cause", query.cause, named(distinct([...causes, query.cause].filter(Boolean))), (cause) =>
+        change({ cause }),
+      ),
+    ),
     isFiltered && m("p.chips", chips(list), m("a.quiet", { href: addressOf(of) }, "Clear all filters")),
   ];
 }

@@ -46,7 +46,9 @@ async function searched(numbers, text, enough, visit) {
 async function fromRows(of, numbers, visit, pick) {
   const picked = new Array(rowCount(of));
   for await (const { part, rowOf, done } of withRows(of, numbers)) {
-    part.forEach((number) => { picked[number] = pick(rowOf(number)); });
+    part.forEach((number) => {
+      picked[number] = pick(rowOf(number));
+    });
     await visit.progress(done);
   }
   return (number) => picked[number];

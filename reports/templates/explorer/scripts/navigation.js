@@ -38,7 +38,9 @@ class Visit {
     if (modelSoFar) this.show(this.view, await modelSoFar());
     m.redraw();
     // Pieces that are loaded already would otherwise leave the browser no time to draw.
-    await new Promise((resolve) => { setTimeout(resolve); });
+    await new Promise((resolve) => {
+      setTimeout(resolve);
+    });
     this.reported = performance.now();
   }
 
@@ -104,11 +106,14 @@ const failureView = {
   place: () => "failure",
   render: (error) => [
     heading(error instanceof AddressError ? "This address leads nowhere" : "This view could not be loaded"),
-    m(".notice.failure", { role: "alert" },
+    m(
+      ".notice.failure",
+      { role: "alert" },
       m("p", printable(error.message)),
       error instanceof AddressError
         ? m("p", m("a", { href: "#repos" }, "List every repo"))
-        : m("p", "That says nothing about any repo. ", m("button", { onclick: () => location.reload() }, "Try again"))),
+        : m("p", "That says nothing about any repo. ", m("button", { onclick: () => location.reload() }, "Try again")),
+    ),
   ],
 };
 
@@ -174,7 +179,6 @@ function listenToThePage() {
   addEventListener("scrollend", () => app.ariaBusy === "false" && notePosition(document.activeElement));
 }
 
-document.getElementById("unscripted").remove();
 history.scrollRestoration = "manual";
 listenToThePage();
 m.route.prefix = "#";
@@ -189,3 +193,5 @@ m.route(app, "/", {
   "/repo/:name...": route(repoView, ({ name }) => ({ name })),
   "/:id...": route(sectionView, ({ id }) => ({ id })),
 });
+// Without the catalogue nothing works, and the notice must stay.
+if (typeof CATALOGUE !== "undefined") document.getElementById("unscripted").remove();

@@ -1,7 +1,13 @@
 "use strict";
 // Two outputs for one text, one above the other, with what differs marked.
 
-const OUTPUT_KINDS = { ids: "ids", type_ids: "type ids", decoded: "decoded text", offsets: "offsets", tokens: "tokens" };
+const OUTPUT_KINDS = {
+  ids: "ids",
+  type_ids: "type ids",
+  decoded: "decoded text",
+  offsets: "offsets",
+  tokens: "tokens",
+};
 
 /** Returns for each list whether each of its items is outside the longest sequence that both share. */
 function unsharedItems(one, other) {
@@ -43,34 +49,50 @@ function windowsOf(lists, width) {
 function tokenChip({ ids, strings, texts }, index, differs) {
   const text = texts?.[index] ?? strings?.[index];
   const title = strings?.[index] && printable(strings[index]);
-  return m(differs ? "mark.token" : "span.token", { title },
+  return m(
+    differs ? "mark.token" : "span.token",
+    { title },
     typeof text === "string" && m("span", withVisibleSpaces(text)),
-    m(typeof text === "string" ? "small" : "span", String(ids[index] ?? "no id")));
+    m(typeof text === "string" ? "small" : "span", String(ids[index] ?? "no id")),
+  );
 }
 
 function outputLine(kind, window, flags) {
   const character = (each, index) => (flags[index] ? m("mark", withVisibleSpaces(each)) : withVisibleSpaces(each));
-  const items = kind === "decoded"
-    ? m("samp", window.ids.map(character))
-    : window.ids.map((_, index) => tokenChip(window, index, flags[index]));
+  const items =
+    kind === "decoded"
+      ? m("samp", window.ids.map(character))
+      : window.ids.map((_, index) => tokenChip(window, index, flags[index]));
   const gap = m("span.none", "…");
-  return m("dd.tokens", window.start > 0 && gap, window.ids.length ? items : m("span.none", "nothing"), window.more && gap);
+  return m(
+    "dd.tokens",
+    window.start > 0 && gap,
+    window.ids.length ? items : m("span.none", "nothing"),
+    window.more && gap,
+  );
 }
 
 const sideName = ({ runtimes, variant }) => namesOfRuntimes(numberedRuntimes(runtimes), variant);
 
 function bothOutputs({ kind, before, after }) {
   const sides = [before, after];
-  const windows = before.tokens && after.tokens
-    ? sides.map((side) => side.tokens)
-    : windowsOf(sides.map((side) => itemsOf(kind, side.output ?? "")), kind === "decoded" ? 160 : 32);
+  const windows =
+    before.tokens && after.tokens
+      ? sides.map((side) => side.tokens)
+      : windowsOf(
+          sides.map((side) => itemsOf(kind, side.output ?? "")),
+          kind === "decoded" ? 160 : 32,
+        );
   const flags = unsharedItems(windows[0].ids, windows[1].ids);
   // Where one side was cut while the two agreed, the rest of the other is no difference.
   flags.forEach((own, side) => {
     if (windows[1 - side].more && flags[1 - side].at(-1) === false) own.fill(false, own.lastIndexOf(false));
   });
   return [
-    m("dl.outputs", sides.map((side, index) => [m("dt", sideName(side)), outputLine(kind, windows[index], flags[index])])),
+    m(
+      "dl.outputs",
+      sides.map((side, index) => [m("dt", sideName(side)), outputLine(kind, windows[index], flags[index])]),
+    ),
     !flags.flat().includes(true) && m("p.soft", "They differ beyond the part that the store keeps."),
   ];
 }
@@ -79,24 +101,36 @@ function differenceEntry(difference, wordsOf) {
   const { kind, text, cause, before, after } = difference;
   const title = ["Other ", OUTPUT_KINDS[kind]];
   const isWithheld = text === undefined;
-  return m("article.entry",
+  return m(
+    "article.entry",
     m("h4", title, cause && m("span.soft", " · ", prose(wordsOf(cause).title))),
     isWithheld
       ? m("p", `Between ${sideName(before)} and ${sideName(after)}. `, withheldNote())
-      : [m("p.probe", m("span.soft", "Text "), m("samp", withVisibleSpaces(text))), bothOutputs(difference)]);
+      : [m("p.probe", m("span.soft", "Text "), m("samp", withVisibleSpaces(text))), bothOutputs(difference)],
+  );
 }
 
-const withheldNote = () => CATALOGUE.public && m("span.withheld", "A public report withholds the text of a gated file.");
+const withheldNote = () =>
+  CATALOGUE.public && m("span.withheld", "A public report withholds the text of a gated file.");
 
 function differenceSection(differences, wordsOf) {
-  const inOrder = differences.toSorted(by(({ before }) => before.runtimes[0]))
+  const inOrder = differences
+    .toSorted(by(({ before }) => before.runtimes[0]))
     .sort(by(({ after }) => after.runtimes[0]))
     .sort(by(({ kind }) => Object.keys(OUTPUT_KINDS).indexOf(kind)));
-  const entries = (everyday) => inOrder.filter((each) => each.everyday === everyday).map((each) => differenceEntry(each, wordsOf));
+  const entries = (everyday) =>
+    inOrder.filter((each) => each.everyday === everyday).map((each) => differenceEntry(each, wordsOf));
   const [counting, others] = [entries(true), entries(false)];
   return [
     counting.length > 0 && m("section.part", { "data-part": "outputs" }, m("h3", "Outputs that differ"), counting),
-    others.length > 0 && m("details.part",
-      m("summary", `${counted(others.length, "difference")} only in offsets or on rare input, which no verdict counts`), others),
+    others.length > 0 &&
+      m(
+        "details.part",
+        m(
+          "summary",
+          `${counted(others.length, "difference")} only in offsets or on rare input, which no verdict counts`,
+        ),
+        others,
+      ),
   ];
 }

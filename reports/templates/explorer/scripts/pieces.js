@@ -71,7 +71,7 @@ async function* eachPiece(table, numbers) {
 const upTo = (count) => Array.from({ length: count }, (_, number) => number);
 
 async function loadTable(table) {
-  return [].concat(...await Promise.all(upTo(pieceCount(table)).map((number) => loadPiece(table, number))));
+  return [].concat(...(await Promise.all(upTo(pieceCount(table)).map((number) => loadPiece(table, number)))));
 }
 
 const loadedWords = new Map();

@@ -37,7 +37,9 @@ function versionRanges(runtimes) {
 /** Such as "tokenizers 0.20.3 to 1.0.0; transformers 4.57.6". */
 function namesOfRuntimes(runtimes, variant) {
   const readers = distinct(runtimes.map((runtime) => runtime.library));
-  const parts = readers.map((reader) => `${reader} ${versionRanges(runtimes.filter((each) => each.library === reader))}`);
+  const parts = readers.map(
+    (reader) => `${reader} ${versionRanges(runtimes.filter((each) => each.library === reader))}`,
+  );
   return parts.join("; ") + (variant === "slow" ? " (use_fast=False)" : "");
 }
 

@@ -12,12 +12,20 @@ const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** 9,500, 12.3k or 3.4M, as on the overview. */
 function compact(count) {
   if (count < 10_000) return figure(count);
-  const [suffix, scale] = [["B", 1e9], ["M", 1e6], ["k", 1e3]].find(([, size]) => count >= 0.9995 * size);
+  const [suffix, scale] = [
+    ["B", 1e9],
+    ["M", 1e6],
+    ["k", 1e3],
+  ].find(([, size]) => count >= 0.9995 * size);
   return Number((count / scale).toFixed(count < 99.95 * scale ? 1 : 0)) + suffix;
 }
 
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-const SHORT_ESCAPES = new Map([["\n", "\\n"], ["\r", "\\r"], ["\t", "\\t"]]);
+const SHORT_ESCAPES = new Map([
+  ["\n", "\\n"],
+  ["\r", "\\r"],
+  ["\t", "\\t"],
+]);
 
 function spelledOut(character) {
   const code = character.codePointAt(0);
@@ -32,7 +40,10 @@ const printable = (text) => text.replace(INVISIBLE, spelledOut);
 const printableLines = (text) => text.split("\n").map(printable).join("\n");
 
 /** For tokens and probe texts, where every kind of space matters. */
-const withVisibleSpaces = (text) => printable(text).replaceAll(" ", "␣").replace(/\p{Zs}/gu, spelledOut);
+const withVisibleSpaces = (text) =>
+  printable(text)
+    .replaceAll(" ", "␣")
+    .replace(/\p{Zs}/gu, spelledOut);
 
 function shellWord(word) {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;

@@ -24,8 +24,14 @@ function countLink(size, of, filters, text = counted(size, NOUNS[of])) {
 const markSign = (mark) => m("b.mark", { class: mark, role: "img", title: MARKS[mark].words }, MARKS[mark].sign);
 
 function legend(marks) {
-  const shown = Object.keys(MARKS).filter((mark) => marks.includes(mark)).reverse();
-  return m("p.legend", { "aria-hidden": "true" }, shown.map((mark) => m("span", markSign(mark), MARKS[mark].words)));
+  const shown = Object.keys(MARKS)
+    .filter((mark) => marks.includes(mark))
+    .reverse();
+  return m(
+    "p.legend",
+    { "aria-hidden": "true" },
+    shown.map((mark) => m("span", markSign(mark), MARKS[mark].words)),
+  );
 }
 
 const Command = {
@@ -42,10 +48,19 @@ const Command = {
   },
   view({ attrs: { text } }) {
     const onclick = (event) => this.copy(text, event.target.previousSibling);
-    const onblur = () => { this.label = null; };
+    const onblur = () => {
+      this.label = null;
+    };
     // A browser would break a line after the dashes of a flag.
-    const words = joined(text.split(" ").map((word) => m("span", word)), " ");
-    return m(".pasteable", m("pre.command", words), m("button", { onclick, onblur, "aria-live": "polite" }, this.label ?? "Copy"));
+    const words = joined(
+      text.split(" ").map((word) => m("span", word)),
+      " ",
+    );
+    return m(
+      ".pasteable",
+      m("pre.command", words),
+      m("button", { onclick, onblur, "aria-live": "polite" }, this.label ?? "Copy"),
+    );
   },
 };
 
@@ -54,15 +69,20 @@ const command = (line) => m(Command, { text: printable(line) });
 
 /** An option is a value and its text. A group of them is a label and a list. */
 function choice(label, value, options, choose) {
-  const option = ([each, text]) => (Array.isArray(text)
-    ? m("optgroup", { label: each }, text.map(option))
-    : m("option", { value: each }, printable(text)));
+  const option = ([each, text]) =>
+    Array.isArray(text)
+      ? m("optgroup", { label: each }, text.map(option))
+      : m("option", { value: each }, printable(text));
   const onchange = (event) => {
     // Until the address has changed, a redraw would put the old value back.
     event.redraw = false;
     choose(event.target.value || null);
   };
-  return m("label.field", m("span", label), m("select", { value: value ?? "", onchange, class: value ? "set" : "" }, options.map(option)));
+  return m(
+    "label.field",
+    m("span", label),
+    m("select", { value: value ?? "", onchange, class: value ? "set" : "" }, options.map(option)),
+  );
 }
 
 function runtimeOptions(readers = READERS) {
@@ -74,5 +94,8 @@ function card(title, note, ...content) {
 }
 
 function explanation(words) {
-  return [words.explanation && m("p", prose(words.explanation)), words.remedy && m("p", m("b", "Remedy: "), prose(words.remedy))];
+  return [
+    words.explanation && m("p", prose(words.explanation)),
+    words.remedy && m("p", m("b", "Remedy: "), prose(words.remedy)),
+  ];
 }
