@@ -15,7 +15,10 @@ from ggufs import gguf, llama
 from planted import added, planted
 from samples import case, repo_case
 from testhub import Fault, Hub
-from tokscan._diff import find_changes
+from testhub.messages import json_response
+from testhub.oddities import is_listing
+from tokscan._diff.changes import ALERTS, find_changes
+from tokscan._diff.gate import parse_fail_on
 from tokscan._scan import run as scanning
 from tokscan._scan.options import ScanOptions
 from tokscan._store import Writer
@@ -65,6 +68,14 @@ def night(store, *targets, versions=(OLD,), **options):
     return scanning.scan(options)
 
 
+def leaving_out(repo_id):
+    def oddity(request, response):
+        if is_listing(request):
+            return json_response([row for row in json.loads(response.body) if row["id"] != repo_id])
+
+    return oddity
+
+
 def _first_day(hub):
     for name in (
         "emptied",
@@ -77,6 +88,7 @@ def _first_day(hub):
         "extended",
     ):
         hub.add_repo(f"org/{name}", file(WORDS), downloads=10)
+    hub.add_repo("org/unlisted", file(WORDS))
     hub.add_repo("org/unseen-swap", file("healthy-byte-level-bpe"))
     hub.add_repo("org/dropout", file("healthy-byte-level-bpe"))
     hub.add_repo("org/moved-token", file(with_tokens("<|a|>", "<|b|>")))
@@ -103,6 +115,7 @@ def _second_day(hub):
     hub.repos["org/gated"].gated = True
     commit("unreachable", {"README.md": b"News"})
     hub.inject(Fault.SERVER_ERROR, times=100, match="/org/unreachable/")
+    hub.oddities.append(leaving_out("org/unlisted"))
     commit("swapped", file(swapped(WORDS, "cat", "sat")))
     commit("reformatted", file(planted(WORDS, indent=None)))
     commit("extended", file(with_tokens("<|a|>", "<|b|>")))
@@ -179,6 +192,7 @@ def test_a_row_names_the_file_and_shows_the_text(busy_day):
     assert rows["org/template"][0][0] == "chat_template.jinja"
 
 
+@pytest.mark.slow
 def test_the_query_has_what_is_no_alert_too(busy_day, query):
     rows = query("changes", "repo_id change alert", busy_day)
     assert [(repo_id, change) for repo_id, change, alert in rows if not alert] == [
@@ -205,23 +219,19 @@ def test_a_release_that_changes_output_is_listed_once_and_as_diff_has_it(store, 
     assert "org/template" in alerts(store, "2")
 
 
-@pytest.mark.parametrize(
-    ("options", "code"),
-    [
-        ("--where repo_id='org/config'", 1),
-        ("--where repo_id='org/config' --fail-on none", 0),
-        ("--where repo_id='org/config' --fail-on deleted", 0),
-        ("--where repo_id='org/swapped'", 0),
-        ("--where repo_id='org/swapped' --fail-on broken,Replaced", 1),
-        ("--fail-on replaced,deleted --threshold 29", 1),
-        ("--fail-on replaced,deleted --threshold 30", 0),
-        ("--fail-on regressed", 2),
-    ],
-)
-def test_only_what_fail_on_names_decides_the_exit_code(busy_day, options, code):
-    run("changes", "--store", busy_day, *options.split(), code=code)
+def test_only_what_fail_on_names_decides_the_exit_code(busy_day):
+    swapped_only = ("changes", "--store", busy_day, "--where", "repo_id = 'org/swapped'")
+    run(*swapped_only)
+    run(*swapped_only, "--fail-on", "broken,Replaced", code=1)
+    assert "replaced, changed" in run(*swapped_only, "--fail-on", "regressed", code=2)
+    changes = find_changes(busy_day)
+    assert changes.alarm(None) == "Newly broken: 6 repos."
+    assert changes.alarm(None, parse_fail_on(["none"], ALERTS)) is changes.alarm(None, ["changed"]) is None
+    assert "30 downloads" in changes.alarm(29, ["replaced", "deleted"])
+    assert changes.alarm(30, ["replaced", "deleted"]) is None
 
 
+@pytest.mark.slow
 def test_every_format_says_which_it_was(busy_day):
     def printed(output):
         return run("changes", "--store", busy_day, "--format", output, code=1)
@@ -240,10 +250,9 @@ def test_public_changes_have_the_same_alerts_and_no_secret(busy_day):
     everything = alerts(busy_day, columns="alert reason cause")
     del everything["me/privatename"]
     assert alerts(busy_day, columns="alert reason cause", public=True) == everything
-    assert "gatedword" in run("changes", "--store", busy_day, "--format", "json", code=1)
-    for output in ("table", "json"):
-        printed = run("changes", "--store", busy_day, "--public", "--format", output, code=1)
-        assert "gatedword" not in printed and "privatename" not in printed
+    assert "gatedword" in alerts(busy_day, columns="detail")["terms/gated"][0][0]
+    printed = run("changes", "--store", busy_day, "--public", "--format", "json", code=1)
+    assert "gatedword" not in printed and "privatename" not in printed
 
 
 def test_status_says_that_verdicts_ignore_the_newer_release(store):

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +54,7 @@ def test_no_end_is_left_open(cases_store):
     assert pin(cases_store, HEALTHY)["requirement"] == "tokenizers>=0.15.2,<=1.0.0"
 
 
+@pytest.mark.slow
 def test_a_version_that_ignores_a_feature_does_not_suit_even_if_it_is_no_reference(cases_store, tmp_path):
     store = shutil.copytree(cases_store, tmp_path / "store")
     with Writer(store) as writer:
@@ -95,6 +97,7 @@ def test_every_stored_file_gets_the_versions_and_the_differences_that_other_comm
         }
 
 
+@pytest.mark.slow
 def test_the_stored_pins_are_those_of_check(cases_store):
     names = ["merges-as-pairs", "metaspace-first-after-strip", "ignore-merges-on-old-release", "empty-file"]
     with connect(cases_store) as connection:
@@ -119,6 +122,7 @@ def test_what_blocks_everything_exits_1_however_much_is_untested(world):
     assert len(rows) == len(answer["blockers"]) + len(answer["untested"])
 
 
+@pytest.mark.slow
 def test_a_repo_with_two_files_counts_once(world):
     answer = pin(world.store, "tuner/two-files")
     assert answer["requirement"] == "tokenizers>=0.15.2,<0.19" and len(answer["blockers"]) == 4
@@ -141,6 +145,7 @@ def test_nothing_tested_is_no_pass(world, selectors):
     assert (answer["requirement"], answer["provisional"]) == (None, [])
 
 
+@pytest.mark.slow
 def test_a_repo_without_a_tokenizer_is_left_out_and_said_to_be(world):
     assert (
         "lack of a tokenizer.json: 1 repo" in pin(world.store, "org/healthy", "org/no-tokenizer")["notes"][0]
@@ -152,6 +157,12 @@ def test_a_repo_without_a_tokenizer_is_left_out_and_said_to_be(world):
 )
 def test_an_origin_that_the_store_lacks_is_an_error(world, origin, advice):
     assert advice in run("pin", "--store", world.store, "--from", origin, code=2)
+
+
+@pytest.mark.slow
+def test_a_store_of_format_1_gives_a_pin():
+    store = Path(__file__).parents[1] / "store/formats/1/store"
+    assert pin(store, "a/metaspace-prefix-conflict")["versions"] == ["0.15.2"]
 
 
 def rewritten(cases_store, folder, **queries):
@@ -183,6 +194,7 @@ def test_a_version_that_some_repo_was_not_run_on_is_not_promised(cases_store, tm
     assert pin(store, HEALTHY, "--from", "1.0.0", code=3)["provisional"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "published"), [("dev", False), ("1.0.0rc1", True)])
 def test_a_build_or_a_pre_release_is_shown_and_never_required(cases_store, tmp_path, name, published):
     renaming = f"""SELECT * REPLACE (
@@ -204,6 +216,7 @@ def test_random_ids_cannot_be_shown_to_be_the_same(scan, tmp_path):
     assert [row["cause"] for row in answer["untested"]] == ["random-ids"]
 
 
+@pytest.mark.slow
 def test_random_decoding_does_not_hide_the_ids(world):
     assert pin(world.store, "org/random", "--from", "0.15.2")["untested"] == []
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from tokscan._diff.groups import Group, summarise
 from tokscan._errors import IncompleteError
 from tokscan._pin.companion import Companion
+from tokscan._pin.fleet import statement
 from tokscan._pin.ranges import PinRange
-from tokscan._pin.survey import statement
 from tokscan._pin.tally import Tally
 from tokscan._quantities import counted, version_ranges
 from tokscan._readers import REFERENCE

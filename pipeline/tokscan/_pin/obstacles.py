@@ -15,7 +15,7 @@ from tokscan._rules.engine.verdict import ignored_features, is_own_failure
 Hindrance = Literal["fails", "ignores", "differs", "untested"]
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class Contender(msgspec.Struct, frozen=True):
     """A version that the store has results for."""
 
     library: str
@@ -34,23 +34,23 @@ NOT_SCANNED = Obstacle("untested", "not-run")
 
 
 @dataclass(frozen=True)
-class Specimen:
+class Representative:
     """One file, which stands for all that behave as it does."""
 
     examination: Examination
     random_ids: bool
 
-    def result_of(self, candidate: Candidate) -> Result | None:
+    def result_of(self, contender: Contender) -> Result | None:
         for result in self.examination.results:
             if (result.id, result.runtime) == (
-                (REFERENCE.name, candidate.version, "default"),
-                candidate.runtime,
+                (REFERENCE.name, contender.version, "default"),
+                contender.runtime,
             ):
                 return result
         return None
 
-    def obstacle_to_loading(self, candidate: Candidate) -> Obstacle | None:
-        result = self.result_of(candidate)
+    def obstacle_to_loading(self, contender: Contender) -> Obstacle | None:
+        result = self.result_of(contender)
         if result is None:
             return NOT_SCANNED
         if not result.conclusive:
@@ -65,10 +65,10 @@ class Specimen:
             return Obstacle("untested", finding.cause)
         return None
 
-    def obstacle_to_moving(self, origin: Candidate, candidate: Candidate) -> Obstacle | None:
-        """For a candidate that loads the file. Where the origin gives no ids, there are none to keep."""
+    def obstacle_to_moving(self, origin: Contender, contender: Contender) -> Obstacle | None:
+        """For a contender that loads the file. Where the origin gives no ids, there are none to keep."""
         before = self.result_of(origin)
-        after = self.result_of(candidate)
+        after = self.result_of(contender)
         if before is None or after is None:
             return Obstacle("untested", "not-scanned")
         if before == after:
@@ -82,15 +82,15 @@ class Specimen:
                 return Obstacle("untested", change.cause or "not-scanned")
         return Obstacle("untested", "random-ids") if self.random_ids and before.works else None
 
-    def disagrees_within(self, candidates: Sequence[Candidate]) -> bool:
-        versions = {candidate.version for candidate in candidates}
+    def disagrees_within(self, contenders: Sequence[Contender]) -> bool:
+        versions = {contender.version for contender in contenders}
         for row in self.examination.divergences:
             is_own = row.library == row.other_library == REFERENCE.name
             if is_own and row.everyday and {row.version, row.other_version} <= versions:
                 return True
         return False
 
-    def edge(self, outside: Candidate, inside: Candidate, cause: str) -> str | None:
+    def edge(self, outside: Contender, inside: Contender, cause: str) -> str | None:
         """Return the release between the two at which this cause is known to begin or end."""
         findings = [finding for finding in self.examination.findings if finding.library == REFERENCE.name]
         return known_edge(findings, outside.version, inside.version, cause)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import msgspec
 
 from tokscan._model.versions import Newest
-from tokscan._pin.obstacles import Candidate
-from tokscan._pin.survey import Survey
+from tokscan._pin.fleet import Fleet
+from tokscan._pin.obstacles import Contender
 from tokscan._readers import REFERENCE
 from tokscan._readers.transformers.acceptance import releases_accepting
 from tokscan._rules.engine.pin import short_release
@@ -21,45 +21,45 @@ class PinRange(msgspec.Struct, frozen=True):
     """The first and last known transformers releases that accept some of it."""
 
 
-def releases_among(candidates: Sequence[Candidate]) -> list[Candidate]:
+def releases_among(contenders: Sequence[Contender]) -> list[Contender]:
     """No build can be required, and pip takes a pre-release only where nothing else will do."""
-    published = [each for each in candidates if each.published]
+    published = [each for each in contenders if each.published]
     return [each for each in published if Newest().admits(each.version)] or published
 
 
-def ranges_of(survey: Survey, suiting: Collection[str], blocked: Collection[str]) -> list[PinRange]:
+def ranges_of(fleet: Fleet, suiting: Collection[str], blocked: Collection[str]) -> list[PinRange]:
     """Return each run of suiting releases between blocked ones, the best first.
 
     The best holds the origin, or else is the longest, as in `check`, and the newest of those.
     """
-    decided = [each for each in releases_among(survey.candidates) if each.version in {*suiting, *blocked}]
+    decided = [each for each in releases_among(fleet.contenders) if each.version in {*suiting, *blocked}]
     walls = [index for index, each in enumerate(decided) if each.version in blocked]
     ranges = []
     for below, above in zip([-1, *walls], [*walls, len(decided)], strict=True):
         run = decided[below + 1 : above]
         if run:
-            since = _edge(survey, decided[below], run[0]) if below >= 0 else None
-            until = _edge(survey, decided[above], run[-1]) if above < len(decided) else None
+            since = _edge(fleet, decided[below], run[0]) if below >= 0 else None
+            until = _edge(fleet, decided[above], run[-1]) if above < len(decided) else None
             ranges.append(_range([each.version for each in run], since, until))
 
     def merit(pinned: PinRange) -> tuple[bool, int, int]:
-        holds_origin = survey.origin is not None and survey.origin.version in pinned.versions
+        holds_origin = fleet.origin is not None and fleet.origin.version in pinned.versions
         return holds_origin, len(pinned.versions), ranges.index(pinned)
 
     return sorted(ranges, key=merit, reverse=True)
 
 
-def _edge(survey: Survey, outside: Candidate, inside: Candidate) -> str | None:
+def _edge(fleet: Fleet, outside: Contender, inside: Contender) -> str | None:
     """Return how far towards `outside` the rules vouch for every file that has an obstacle there."""
-    releases = releases_among(survey.candidates)
+    releases = releases_among(fleet.contenders)
     if abs(releases.index(outside) - releases.index(inside)) > 1:
         return None  # Some repo is untested on a release on the way.
-    known_inside = dict(survey.obstacles(inside))
+    known_inside = dict(fleet.obstacles(inside))
     edges = []
-    for example, obstacle in survey.obstacles(outside):
+    for example, obstacle in fleet.obstacles(outside):
         if example in known_inside:
             continue  # It is untested on both, and the range is marked as provisional.
-        edge = survey.specimens[example].edge(outside, inside, obstacle.cause)
+        edge = fleet.representatives[example].edge(outside, inside, obstacle.cause)
         if edge is None:
             return None
         edges.append(edge)

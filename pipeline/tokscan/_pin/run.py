@@ -9,9 +9,9 @@ from tokscan._diff.versions import find_one
 from tokscan._errors import InputError
 from tokscan._pin.advice import Advice
 from tokscan._pin.companion import companion_of
-from tokscan._pin.obstacles import Candidate
+from tokscan._pin.fleet import Fleet, contenders_of, statement
+from tokscan._pin.obstacles import Contender
 from tokscan._pin.ranges import PinRange, ranges_of, releases_among
-from tokscan._pin.survey import Survey, candidates_of, statement
 from tokscan._pin.tally import Tally, tallies_of
 from tokscan._quantities import counted
 from tokscan._readers import REFERENCE
@@ -35,78 +35,76 @@ def advise(
     notice = older_rules_notice(connection)
     if notice:
         log.info("%s", notice)
-    survey = Survey.of(connection, start)
-    obstacles = survey.keep_obstacles(connection)
-    tallies = tallies_of(connection, obstacles, survey.candidates)
-    (repos,) = fetch(connection, statement("repo_counts"), {"files": survey.files})
-    ranges, is_proven = _best_ranges(survey, tallies, repos["judged"])
+    fleet = Fleet.of(connection, start)
+    obstacles = fleet.keep_obstacles(connection)
+    tallies = tallies_of(connection, obstacles, fleet.contenders)
+    (repos,) = fetch(connection, statement("repo_counts"), {"files": fleet.files})
+    ranges, is_proven = _best_ranges(fleet, tallies, repos["judged"])
     in_transformers, their_tallies = _try_transformers(connection)
     return Advice(
         origin=start.version if start else None,
         ranges=ranges,
         is_proven=is_proven,
-        releases=[each.version for each in releases_among(survey.candidates)],
-        loads=[each.version for each in releases_among(survey.candidates) if survey.loads_all(each)],
+        releases=[each.version for each in releases_among(fleet.contenders)],
+        loads=[each.version for each in releases_among(fleet.contenders) if fleet.loads_all(each)],
         tallies=tallies,
         transformers=their_tallies,
         companion=companion_of(ranges[0], their_tallies, same_ids=bool(start)) if ranges else None,
-        notes=list(_notes(connection, survey, ranges, repos["without_file"])),
+        notes=list(_notes(connection, fleet, ranges, repos["without_file"])),
         repos=repos["judged"],
         _connection=connection,
         _obstacles={"own": obstacles, "other": in_transformers},
     )
 
 
-def _find_origin(connection: Connection, store: Path, name: str) -> Candidate:
+def _find_origin(connection: Connection, store: Path, name: str) -> Contender:
     stored = StoredVersions(connection)
     if stored.holders(name.removeprefix(f"{TRANSFORMERS.name}@")) == [TRANSFORMERS]:
         found = find_one(stored, store, TRANSFORMERS, name)
-        engine = _as_candidate(connection, found.library, found.version).tokenizers
+        engine = _as_contender(connection, found.library, found.version).tokenizers
         raise InputError(f"--from takes a version of {REFERENCE.name}. That transformers ran on {engine}.")
     found = find_one(stored, store, REFERENCE, name)
-    return _as_candidate(connection, found.library, found.version)
+    return _as_contender(connection, found.library, found.version)
 
 
-def _as_candidate(connection: Connection, library: str, version: str) -> Candidate:
-    return next(each for each in candidates_of(connection, library) if each.version == version)
+def _as_contender(connection: Connection, library: str, version: str) -> Contender:
+    return next(each for each in contenders_of(connection, library) if each.version == version)
 
 
-def _best_ranges(survey: Survey, tallies: list[Tally], repos: int) -> tuple[list[PinRange], bool]:
+def _best_ranges(fleet: Fleet, tallies: list[Tally], repos: int) -> tuple[list[PinRange], bool]:
     """Where no release is known to suit all, return those that no repo is known to block, and False."""
     blocked = {each.version for each in tallies if each.blockers}
-    proven = ranges_of(survey, {each.version for each in tallies if each.suits}, blocked)
+    proven = ranges_of(fleet, {each.version for each in tallies if each.suits}, blocked)
     if proven:
         return proven, True
-    releases = {each.version for each in releases_among(survey.candidates)} - blocked
+    releases = {each.version for each in releases_among(fleet.contenders)} - blocked
     partly_tested = [each for each in tallies if each.version in releases and each.untested < repos]
     fewest = min((each.untested for each in partly_tested), default=0)
     best_tested = {each.version for each in partly_tested if each.untested == fewest}
-    return ranges_of(survey, best_tested, blocked), False
+    return ranges_of(fleet, best_tested, blocked), False
 
 
 def _try_transformers(connection: Connection) -> tuple[TableName, list[Tally]]:
     library = {"library": TRANSFORMERS.name}
     tried = [row["version"] for row in fetch(connection, statement("tried"), library)]
     obstacles = keep(connection, statement("in_transformers"), {**library, "versions": tried})
-    candidates = [each for each in candidates_of(connection, TRANSFORMERS.name) if each.version in tried]
-    return obstacles, tallies_of(connection, obstacles, candidates)
+    contenders = [each for each in contenders_of(connection, TRANSFORMERS.name) if each.version in tried]
+    return obstacles, tallies_of(connection, obstacles, contenders)
 
 
-def _notes(
-    connection: Connection, survey: Survey, ranges: list[PinRange], without_file: int
-) -> Iterator[str]:
+def _notes(connection: Connection, fleet: Fleet, ranges: list[PinRange], without_file: int) -> Iterator[str]:
     def repos_of(examples: list[str]) -> int:
-        arguments = {"files": survey.files, "examples": examples}
+        arguments = {"files": fleet.files, "examples": examples}
         return int(fetch(connection, statement("repos_of"), arguments)[0]["repos"]) if examples else 0
 
-    if survey.origin:
-        failing = repos_of(survey.failing_on(survey.origin))
+    if fleet.origin:
+        failing = repos_of(fleet.failing_on(fleet.origin))
         if failing:
-            fails = f"{survey.origin.version} itself fails on {counted(failing, 'repo')}"
+            fails = f"{fleet.origin.version} itself fails on {counted(failing, 'repo')}"
             yield f"{fails}. Where it gives no ids, another version need only load."
     elif ranges:
-        within = [each for each in survey.candidates if each.version in ranges[0].versions]
-        differing = repos_of(survey.disagreeing(within))
+        within = [each for each in fleet.contenders if each.version in ranges[0].versions]
+        differing = repos_of(fleet.disagreeing(within))
         if differing:
             yield (
                 f"Output is not the same across this range for {counted(differing, 'repo')}. "

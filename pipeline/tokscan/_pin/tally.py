@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from tokscan._pin.obstacles import Candidate
-from tokscan._pin.survey import statement
+from tokscan._pin.fleet import statement
+from tokscan._pin.obstacles import Contender
 from tokscan._store.reader import Connection, TableName, fetch
 
 
@@ -29,7 +29,7 @@ class Tally(msgspec.Struct, frozen=True):
         return not self.blockers and not self.untested
 
 
-def tallies_of(connection: Connection, obstacles: TableName, candidates: Sequence[Candidate]) -> list[Tally]:
+def tallies_of(connection: Connection, obstacles: TableName, contenders: Sequence[Contender]) -> list[Tally]:
     counts = {row["version"]: row for row in fetch(connection, statement("tally"), {"obstacles": obstacles})}
-    rows = [msgspec.structs.asdict(each) | counts.get(each.version, {}) for each in candidates]
+    rows = [msgspec.structs.asdict(each) | counts.get(each.version, {}) for each in contenders]
     return msgspec.convert(rows, list[Tally])

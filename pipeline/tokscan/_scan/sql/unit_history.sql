@@ -18,7 +18,7 @@ WITH all_units AS NOT MATERIALIZED (
             hash(repo_id, layer, place) AS unit,
             arg_max_null(if(digest IS NULL, NULL, hash(standing.content)), seq) AS content
         FROM stored.unit_history
-        WHERE library = ''
+        WHERE len(library) = 0
         GROUP BY unit
     ) AS last USING (unit)
     WHERE today.content IS DISTINCT FROM last.content OR today.content IN (FROM reexamined)
