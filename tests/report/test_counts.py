@@ -10,6 +10,7 @@ from ggufs import gguf, key
 from report.ecosystem import COPIES, VERSIONS, scan_more
 from tokscan._diff import compare
 from tokscan._errors import InputError
+from tokscan._render.escaping import printable
 from tokscan._report import write_report
 
 OLD, MIDDLE, NEW = (f"tokenizers@{version}" for version in VERSIONS)
@@ -121,7 +122,8 @@ def assert_same_as_diff(reading, store, old, new):
     for group, text in zip(groups, reading.page.locator("#app .folded").all_text_contents(), strict=True):
         assert f"For example, in {group.examples[0]['repo_id']}" in text
         if group.section in ("regressed", "changed"):
-            assert diff.reproduction(group) in text and (group.examples[0]["detail"] or "") in text
+            assert diff.reproduction(group) in text
+            assert printable(group.examples[0]["detail"] or "") in text
     assert diff.scope in reading.text
     trips = [
         f"{trip['saved_by']}, {trip['read_by']}\t{trip['files']}\t{trip['fail']}" for trip in diff.round_trips

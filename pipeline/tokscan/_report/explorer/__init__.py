@@ -41,6 +41,7 @@ def write_explorer(connection: Connection, page: Page, folder: Path) -> str:
         "stamp": pieces.stamp,
         "public": page.public,
         "partial": page.partial,
+        "notices": page.notices,
         "hub": hub_url(""),
         "verdicts": VERDICTS,
         "reasons": REASONS,

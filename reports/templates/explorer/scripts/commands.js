@@ -31,7 +31,7 @@ function commandsFor({ repo, units, wordsOf }) {
   return [
     ["Test it as it is now", ["check", target, ...versionArguments(tested)]],
     rules && [
-      "See the diff of a repair, and change nothing",
+      "Try a repair. It only shows the diff",
       ["fix", target, "--rule", rules, ...versionArguments(further)],
     ],
     verdicts.some((verdict) => ["regressed", "diverges", "needs_newer"].includes(verdict)) && [

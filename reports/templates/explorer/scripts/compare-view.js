@@ -125,7 +125,7 @@ function changeGroup({ sides, repos, files }, group, isFirst) {
             repoLink(group.repo_id),
             where.map((part) => `, ${printable(part)}`),
           ),
-          group.detail && group.change !== "fixed" && m("p", m("samp", printableLines(group.detail))),
+          group.detail && group.change !== "fixed" && m("p", m("samp", printable(group.detail))),
           isNews && command(group.reproduction),
         ),
       ),
@@ -212,6 +212,7 @@ function comparedBody(compared) {
       ),
       countedAsTheSame(compared),
       m("p", comparison.scope),
+      CATALOGUE.partial && m("p", "This report is of a selection. Give the command the same targets and selectors."),
       command(comparison.command + (CATALOGUE.public ? " --public" : "")),
     ),
   ];

@@ -3,7 +3,7 @@
 
 // With more columns than these, the versions stand upright, and then the table scrolls by itself.
 const WIDE_COLUMNS = 9;
-const NARROW_COLUMNS = 24;
+const NARROW_COLUMNS = 19;
 
 function sortingHeading(list, column, text, attributes = {}) {
   const current = parseSort(list.query.sort);

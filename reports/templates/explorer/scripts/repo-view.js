@@ -93,8 +93,9 @@ function beyondTheVerdict(units) {
   return found.length > 0 && m("b", ` Its other files, other readers or lineage have ${found.join(" and ")}.`);
 }
 
-function repoNotices({ repo, revision, revisions }) {
+function repoNotices({ repo, units, revision, revisions }) {
   return [
+    units.length > 0 && CATALOGUE.notices.map((notice) => m("p.notice", prose(notice))),
     revision &&
       m("p.notice", `The revision ${printable(revision)} was not scanned by that name. This is the default branch.`),
     repo.status !== "ok" &&

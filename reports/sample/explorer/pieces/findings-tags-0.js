@@ -1,0 +1,1 @@
+receivePiece("cdad53fe", "findings-tags-0", [["finding","baked-in-padding","note","file"],["finding","baked-in-truncation","note","file"],["finding","missing-bytes","warning","file"],["finding","missing-field","error","file"],["finding","precompiled-drops-marks","note","library"],["finding","untyped-model","note","file"],["finding","vocabulary-hole","note","file"],["rare"]]);
