@@ -78,6 +78,10 @@ def test_an_unfolded_cause_has_an_address(reading):
     assert reading.focused[0] == "SUMMARY" and reading.texts("[aria-current]") == ["Causes"]
 
 
+def test_a_section_opens_at_the_top_of_the_page(ecosystem, read):
+    assert read(ecosystem.report, "#causes").page.evaluate("scrollY") == 0
+
+
 def test_a_mistyped_address_is_no_empty_list(reading):
     for address in (
         "#repos?verdict=brokn",

@@ -28,7 +28,7 @@ from tokscan._store.versions import StoredVersion, StoredVersions
 _Sides = tuple[StoredVersion, StoredVersion]
 _BY_CONTENT = (
     *("contents", "content_results", "content_divergences", "content_round_trips", "content_corpus_results"),
-    *("attachments", "stored.results"),
+    "stored.results",
 )
 _PAIRS_IN_A_PIECE = 12
 
@@ -70,16 +70,12 @@ def _pairs_by_kinds(connection: Connection) -> dict[tuple[str, ...], list[_Sides
 def _only_the_examples(connection: Connection, examples: TableName) -> Iterator[Connection]:
     """Yield a cursor on which the large views that `diff` reads are small tables."""
     connection.execute("ATTACH ':memory:' AS few; CREATE SCHEMA few.stored")
-    # A file with its config takes some causes from the file alone.
-    query = (
-        f"SELECT unnest([content, sha256]) AS content FROM attachments SEMI JOIN {examples} USING (content)"
-    )
-    wanted = keep(connection, f"{query} UNION SELECT content FROM {examples}")
+    wanted = keep(connection, statement("example_contents"), {"examples": examples})
     for view in _BY_CONTENT:
-        one_each = "SELECT DISTINCT ON (content) *" if view == "attachments" else ""
-        connection.execute(
-            f"CREATE TABLE few.{view} AS {one_each} FROM {view} SEMI JOIN {wanted} USING (content)"
-        )
+        connection.execute(f"CREATE TABLE few.{view} AS FROM {view} SEMI JOIN {wanted} USING (content)")
+    # This one has a row for each repo that holds the content.
+    one_each = f"SELECT DISTINCT ON (content) * FROM attachments SEMI JOIN {wanted} USING (content)"
+    connection.execute(f"CREATE TABLE few.attachments AS {one_each}")
     connection.execute("CREATE TABLE few.versions AS FROM versions")
     connection.execute(f"CREATE TABLE few.cases AS SELECT * EXCLUDE (number, subject) FROM {examples}")
     connection.execute("CREATE MACRO few.stored.cases_of(kinds) AS TABLE FROM few.cases")

@@ -1,1 +1,1 @@
-receivePiece("cdad53fe", "cases-file-tags-0", [["case","0"],["case","1"],["case","2"]]);
+receivePiece("d46dc106", "cases-file-tags-0", [["case","0"],["case","1"],["case","2"]]);

@@ -1,1 +1,1 @@
-receivePiece("cdad53fe", "lineage-repos-classes-0", [[32,371977992,[]]]);
+receivePiece("d46dc106", "lineage-repos-classes-0", [[32,371977992,[]]]);

@@ -98,6 +98,9 @@ function arrive(before, target) {
   } else if (before && (!stays || lostFocus)) {
     top.focus({ preventScroll: true });
     scrollTo(0, 0);
+  } else if (!before && location.hash) {
+    // The browser has scrolled to where the section lay while all were shown.
+    scrollTo(0, 0);
   }
 }
 
