@@ -14,10 +14,10 @@ WITH asked AS (
     FROM content_outcomes WHERE outcome <> 'works' AND (library, version) IN (FROM asked)
 ), differing AS (
     SELECT DISTINCT ON (content) content, library, version, 'differs' AS outcome, cause
-    FROM content_divergences
+    FROM content_divergences LEFT JOIN stored.gravities USING (content, cause)
     WHERE other_variant = 'uncut' AND everyday(rare, kind) AND cause <> 'js-follows-another-release'
         AND (library, version) IN (FROM asked) AND content NOT IN (SELECT content FROM failing)
-    ORDER BY kind <> 'ids', cause
+    ORDER BY gravity, kind <> 'ids', cause
 ), hit AS MATERIALIZED (
     FROM failing UNION ALL BY NAME FROM differing
 )

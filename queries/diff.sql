@@ -149,13 +149,13 @@ WITH compared AS (
     SELECT DISTINCT ON (content, runner)
         *,
         true IN [cause = id OR starts_with(cause, id || '.') FOR id IN string_split($accepted, ',')] IS TRUE AS accepted
-    FROM observations
+    FROM observations LEFT JOIN stored.gravities USING (content, cause)
     WHERE change <> 'same' OR cause IS NOT NULL
     ORDER BY
         change NOT IN ('regressed', 'changed'), accepted AND change IN ('regressed', 'changed'),
         list_position(['regressed', 'changed', 'untested', 'fixed', 'still_broken', 'same'], change),
         variant = 'slow', starts_with(cause, 'texts-'), starts_with(cause, 'round-trip-'),
-        cause = 'offsets', cause, detail
+        cause = 'offsets', gravity, cause, detail
 ), judged AS MATERIALIZED (
     SELECT * REPLACE (coalesce(change, 'same') AS change)
     FROM runners

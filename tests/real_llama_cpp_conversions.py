@@ -15,7 +15,10 @@ from tokscan._readers.tokenizers import TOKENIZERS
 LOWERCASING = derived(CHAT, {"/normalizer": {"type": "Lowercase"}})
 NOT_NORMALIZED = derived(CHAT, {"/normalizer": None})
 # It splits as Llama 3 does on all that is tried, but its pattern is not a well-known one.
-THREE_DIGITS = derived(NOT_NORMALIZED, {PATTERN: r"'s| ?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+|\s+"})
+UP_TO_SPACES = r"(?i:'[stmd]|'re|'ve|'ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+# Llama 3's pattern in a spelling that tokscan does not know, and one that parts from it on runs of spaces.
+THREE_DIGITS = derived(NOT_NORMALIZED, {PATTERN: rf"{UP_TO_SPACES}|\s*[\r\n]+|\s+(?!\S)|\s+"})
+GREEDY_SPACES = derived(NOT_NORMALIZED, {PATTERN: rf"{UP_TO_SPACES}|\s+"})
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +70,12 @@ def test_a_wrong_name_for_the_split_is_found_by_trying_others(compare, prober, s
     _, findings = compare(metadata, source)
     assert f"`{right}`" in findings["conversion-split-changed"].remedy
     assert {each.fault for each in findings.values()} == {"file"}
+
+
+def test_a_name_that_mends_only_the_sentences_is_not_advised(compare):
+    _, findings = compare(converted(GREEDY_SPACES, {key("pre"): "qwen2"}), GREEDY_SPACES)
+    assert "conversion-split-changed" not in findings
+    assert "knows no name for the source's way" in findings["conversion-ids-differ"].message
 
 
 def test_a_bos_that_depends_on_the_build_is_asked_for(compare):

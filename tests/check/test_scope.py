@@ -33,26 +33,31 @@ def lines(report):
 
 def test_a_plain_check_names_each_gap_with_its_flag_and_judges_no_config_file(write):
     report = check(write(folder_files(config={"vocab_size": 1000})), versions=ONE)
-    assert gaps(report)["tokenizer.json"] == ["transformers", "round-trip"]
+    assert gaps(report)["tokenizer.json"] == ["transformers", "tokenizers.js", "round-trip"]
     assert gaps(report)["config.json"] == ["transformers"]
     assert [file.verdict for file in report.files if file.path == "config.json"] == ["healthy"]
     assert [line for line in lines(report) if "healthy" in line] == ["tokenizer.json: healthy in tokenizers"]
     assert lines(report)[-2] == (
         "Scope: loaded in 1 tokenizers version. "
-        "Not examined: transformers (--transformers 4.57.6,5.27.1), saving (--round-trip)."
+        "Not examined: transformers (--transformers 4.57.6,5.27.1), "
+        "tokenizers.js (--readers tokenizers.js), saving (--round-trip)."
     )
     assert "round_trips" not in report.as_json()["files"][0]
 
 
 def test_the_flags_close_the_gaps(write, releases):
-    report = check(write(folder_files()), versions=ONE, transformers=[releases[0].version], round_trip=True)
+    readers = {"transformers": [releases[0].version], "readers": ["tokenizers.js"]}
+    report = check(write(folder_files()), versions=ONE, round_trip=True, **readers)
     assert not any(gaps(report).values())
-    assert lines(report)[-2] == "Scope: loaded in 1 tokenizers version and 1 transformers version."
+    assert (
+        lines(report)[-2]
+        == "Scope: loaded in 1 tokenizers version, 1 transformers version and 1 tokenizers.js version."
+    )
 
 
 def test_a_file_named_alone_leaves_its_configs_out(write):
     report = check(write(folder_files()) / "tokenizer.json", versions=ONE)
-    assert gaps(report) == {"tokenizer.json": ["transformers", "configs", "round-trip"]}
+    assert gaps(report) == {"tokenizer.json": ["transformers", "tokenizers.js", "configs", "round-trip"]}
 
 
 def test_a_gguf_file_that_nothing_loaded_is_not_called_healthy(write):

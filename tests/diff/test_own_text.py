@@ -82,7 +82,7 @@ def test_conversations_go_through_each_repos_own_template(scanned):
 
     counts = {name: (row["lines"], row["tokens_after"], row["templated"]) for name, row in rows.items()}
     assert counts == {"org/bare": ([1], 6, 0), "org/chat": ([1], 8, 2), "org/picky": ([1], 7, 1)}
-    assert "1 conversation without a chat template" in diff.as_text()
+    assert "1 conversation that no chat template wrote" in diff.as_text()
     assert "on 3 files, some conversations as plain words" in diff.scope
 
 
@@ -138,6 +138,17 @@ def test_check_gives_the_same_numbers_and_examples(tmp_path, runtimes):
     assert [example["text"] for example in new["examples"]] == [f"the<|end|>{SECRET}<|end|>"]
     alone = CliRunner().invoke(cli, ["check", str(tmp_path / "tokenizer.json"), *arguments])
     assert "10 → 6 tokens" in alone.stdout
+
+
+def test_check_does_not_call_random_output_unchanged(tmp_path, runtimes):
+    (tmp_path / "tokenizer.json").write_bytes(planted(BYTES, {"/model/dropout": 0.5}))
+    (tmp_path / "texts.txt").write_text("the cat sat\n")
+
+    done = CliRunner().invoke(
+        cli, ["check", str(tmp_path), "--versions", NEW, "--texts", str(tmp_path / "texts.txt")]
+    )
+
+    assert "not compared, since the output changes from run to run" in done.stdout
 
 
 def test_an_option_about_the_text_needs_the_text():

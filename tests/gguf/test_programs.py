@@ -251,7 +251,9 @@ def test_a_store_names_its_builds_without_the_programs(run, build, hub, scan, bo
 
 
 def test_a_build_is_compared_with_transformers_on_the_same_header(prober, runtime, releases):
-    examination = examine_files(report_case("sound-gguf"), prober, [releases[-1], runtime(COUNT_BYTES)])
+    # Equal scripts are one build, and the shared prober would go on with a copy that another test changed.
+    build = runtime(f"{COUNT_BYTES} # beside transformers")
+    examination = examine_files(report_case("sound-gguf"), prober, [releases[-1], build])
 
     rows = {(row.other_library, row.library, row.cause) for row in examination.divergences if row.everyday}
     assert rows == {("transformers", "llama.cpp", "gguf-readers-disagree")}

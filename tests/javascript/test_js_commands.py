@@ -37,8 +37,13 @@ REPOS = {
     "org/words": {"tokenizer.json": WORDS, "tokenizer_config.json": b"{}"},
     "org/words-named": {"tokenizer.json": WORDS, "tokenizer_config.json": b'{"unk_token": "[UNK]"}'},
     "org/regex": report_case("regex-word-class-in-javascript"),
+    "org/both": {"tokenizer.json": case("healthy-wordlevel")},
+    "org/undefined": {"tokenizer.json": case("unk-token-not-in-vocab")},
+    "org/large": {"tokenizer.json": case(BYTES), "tokenizer_config.json": b"{}" + b" " * 30_000},
     "org/lenient": {"tokenizer.json": case("added-token-missing-field")},
 }
+# Two repos share a file and lack a config, and one config is too large to read.
+DISTINCT = len(REPOS) - 2
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +59,7 @@ def scanned(shared_ray, javascript, tmp_path_factory):
 
         def run(**options):
             common = {"store": folder / "store", "versions": ["0.23.3"], "texts": folder / "texts.txt"}
-            return scan(ScanOptions(**common, python_download=False, **options))
+            return scan(ScanOptions(**common, max_file_size=20_000, python_download=False, **options))
 
         run(all_repos=True)
         summaries = [run(targets=list(REPOS), readers=readers) for readers in ([OLD], [NEW], [OLD, NEW])]
@@ -75,14 +80,15 @@ def test_results_are_keyed_by_the_file_and_its_config_and_leave_the_rest_alone(s
         ).fetchall()
         verdict = connection.execute("SELECT verdict FROM files WHERE repo_id = 'org/nmt'").fetchone()
 
-    assert units == (len(REPOS) - 1,)
+    assert units == (DISTINCT,)
     assert sorted(rows) == [
         ("tokenizers", "0.23.3", "default"),
         ("tokenizers.js", "0.1.3", "default"),
         ("tokenizers.js", "0.2.0", "default"),
     ]
     assert verdict == ("healthy",)
-    assert [summary.run.probes for summary in summaries[1:]] == [len(REPOS) - 1, 0]
+    assert [summary.run.probes for summary in summaries[1:]] == [DISTINCT, 0]
+    assert [(each.ok, each.failed, each.untested) for each in summaries[-1].versions][-1] == (8, 2, 1)
 
 
 def test_diff_compares_two_readers_in_either_order(scanned):
@@ -92,10 +98,13 @@ def test_diff_compares_two_readers_in_either_order(scanned):
     assert changes(diff) == {
         "org/nmt": ("regressed", "js-component-unsupported"),
         "org/words": ("changed", "js-wordlevel-unknown"),
+        "org/both": ("changed", "js-wordlevel-unknown"),
+        "org/undefined": ("still_broken", "js-fails-too"),
+        "org/large": ("untested", "too_large"),
         "org/lenient": ("fixed", "missing-field"),
         "org/unseen": ("untested", "not-scanned"),
     }
-    assert diff.as_text().startswith("tokenizers 0.23.3 → tokenizers.js 0.2.0, on 9 repos")
+    assert diff.as_text().startswith("tokenizers 0.23.3 → tokenizers.js 0.2.0, on 12 repos")
     assert f"tokscan check org/nmt --versions 0.23.3 --readers {NEW}" in diff.as_text()
     back = changes(compare(store, NEW, "0.23.3"))
     assert (back["org/nmt"][0], back["org/words"][0], back["org/lenient"][0]) == (
@@ -110,7 +119,10 @@ def test_diff_compares_two_releases_and_the_users_own_text(scanned):
     assert changes(compare(folder / "store", OLD, NEW))["org/regex"] == ("changed", "js-pattern-class")
 
     rows = compare(folder / "store", "0.23.3", NEW, texts=folder / "texts.txt").rows().read_all().to_pylist()
-    assert {row["repo_id"]: row["lines"] for row in rows if row["change"] == "changed"} == {"org/words": [2]}
+    assert {row["repo_id"]: row["lines"] for row in rows if row["lines"]} == {
+        "org/words": [2],
+        "org/both": [2],
+    }
 
     with pytest.raises(InputError, match=r"--where true --readers tokenizers\.js@0\.1\.2$"):
         compare(folder / "store", "0.23.3", "tokenizers.js@0.1.2")
@@ -122,12 +134,14 @@ def test_the_queries_and_the_report_show_it(scanned, tmp_path):
         affected = run_query(connection, "affected", {"version": NEW}).read_all().to_pylist()
         shares = run_query(connection, "compatibility").read_all().to_pylist()
 
-    assert {row["repo_id"]: row["outcome"] for row in affected} == {
-        "org/nmt": "fails",
-        "org/words": "differs",
+    assert {row["repo_id"]: (row["outcome"], row["cause"]) for row in affected} == {
+        "org/nmt": ("fails", "js-component-unsupported"),
+        "org/undefined": ("fails", "js-fails-too"),
+        "org/words": ("differs", "js-wordlevel-unknown"),
+        "org/both": ("differs", "js-wordlevel-unknown"),
     }
     counts = [shares[-1][f"repos_{state}"] for state in ("working", "failing", "untested")]
-    assert (shares[-1]["library"], counts) == ("tokenizers.js", [7, 1, 1])
+    assert (shares[-1]["library"], counts) == ("tokenizers.js", [8, 2, 2])
     write_report(store, tmp_path / "report")
     assert "js-component-unsupported" in (tmp_path / "report" / "report.md").read_text()
 
@@ -158,7 +172,7 @@ def test_check_adds_rows_and_findings_and_keeps_the_verdict(tmp_path, javascript
     assert (done.exit_code, file["verdict"]) == (1, "healthy")
     assert [row["library"] for row in file["results"]] == ["tokenizers", "tokenizers.js"]
     assert "tokenizers.js" not in file["not_examined"]
-    assert [(row["baseline"], row["changed"]) for row in file["texts"]] == [
+    assert [(row["baseline"], row["failed"]) for row in file["texts"]] == [
         ("0.23.3", []),
         ("tokenizers 0.23.3", [2]),
     ]

@@ -87,6 +87,12 @@ def test_a_file_that_hangs_or_eats_memory_costs_one_process(javascript):
         assert run(prober, javascript[-1], SOUND).works
 
 
+def test_too_little_memory_for_node_is_untested(javascript):
+    with Prober(Limits(max_memory=30 * 2**20), slots=1) as prober:
+        result = run(prober, javascript[-1], SOUND)
+    assert (result.limit_hit, result.conclusive) == ("memory", False)
+
+
 def test_a_node_that_is_killed_from_outside_is_no_fact_about_the_file(javascript):
     with Prober(Limits(), slots=1) as prober:
         run(prober, javascript[-1], SOUND)

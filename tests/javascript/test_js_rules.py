@@ -88,6 +88,7 @@ CAUSES = {
         *("error", "library", "/model/continuing_subword_prefix"),
     ),
     "js-unknown-characters": (small_bpe(["a", "b", "ab"], ["a b"]), "warning", "library", "/model"),
+    "js-ignores-dropout": (planted(BYTES, {"/model/dropout": 0.5}), "warning", "file", "/model/dropout"),
     "js-added-token-id": (case("added-token-id-gap"), "error", "file", "/added_tokens/1/id"),
     "js-added-token-match": (
         planted(PIECES, {"/added_tokens/-": added(60, "zq", single_word=True)}),

@@ -38,6 +38,8 @@ class TextResult(msgspec.Struct, frozen=True, kw_only=True):
     samples: int
     changed: tuple[int, ...]
     failed: tuple[int, ...]
+    random: bool = False
+    """Whether its output changes from run to run, so that only failures were looked for."""
     tokens_before: int | None = None
     tokens_after: int | None = None
     """What the baseline and this version make of the lines that both run."""

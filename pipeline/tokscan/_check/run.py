@@ -24,6 +24,7 @@ from tokscan._model.unit import UnitKind
 from tokscan._readers import REFERENCE
 from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.provision import Wanted
+from tokscan._readers.tokenizers_js import TOKENIZERS_JS
 from tokscan._readers.transformers import WITH_TRANSFORMERS
 from tokscan._settings import Limits
 
@@ -122,6 +123,8 @@ class _Checker:
             return CheckReport(target.name, (), error=error)
         if self._lab.runtimes_of(LLAMA_CPP) and not any(kind_of(file.path) == "gguf" for file in files):
             log.info("%s has no GGUF file, so %s was not run.", target.name, LLAMA_CPP.name)
+        if self._lab.runtimes_of(TOKENIZERS_JS) and not any(file.is_tokenizer for file in files):
+            log.info("%s has no %s, so %s was not run.", target.name, TOKENIZER, TOKENIZERS_JS.name)
         return CheckReport(target.name, tuple(file.under(self._policy) for file in files), self._policy)
 
     def _files_of(self, snapshot: Snapshot) -> list[CheckedFile]:

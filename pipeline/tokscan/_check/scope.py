@@ -80,4 +80,7 @@ def _loads(results: Sequence[Result]) -> str:
         versions = {each.version for each in results if each.library == reader.name and each.conclusive}
         if versions:
             parts.append(counted(len(versions), f"{reader.name} version"))
-    return f"loaded in {' and '.join(parts)}" if parts else "read, and loaded by no reader"
+    if not parts:
+        return "read, and loaded by no reader"
+    *first, last = parts
+    return f"loaded in {', '.join(first)} and {last}" if first else f"loaded in {last}"

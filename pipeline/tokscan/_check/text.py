@@ -183,6 +183,8 @@ def _text_outcome(result: TextResult) -> str:
         parts.append(f"differs on {_lines(result.changed)} from {result.baseline}")
     if result.failed:
         parts.append(f"fails on {_lines(result.failed)}")
+    if result.random:
+        parts.append("not compared, since the output changes from run to run")
     parts = parts or ["no change, no failure"]
     if result.tokens_before is not None and result.tokens_after is not None:
         change = token_change(result.tokens_before, result.tokens_after)

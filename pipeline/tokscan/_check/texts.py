@@ -67,6 +67,7 @@ class TextCheck:
                 samples=len(self.corpus.lines),
                 changed=lines.changed,
                 failed=failed,
+                random=examination.random,
                 tokens_before=lines.tokens[0] if lines.tokens else None,
                 tokens_after=lines.tokens[1] if lines.tokens else None,
                 conversations=len(self.corpus.chats),

@@ -76,6 +76,8 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], changed: bool, outp
         raise click.MissingParameter(ctx=ctx, param_hint="'TARGET...'", param_type="argument")
     given = _with_project_options(ctx)
     options.require_texts_for(given)
+    if given["examples"] and output not in ("table", "json"):
+        raise click.UsageError(f"--format {output} holds findings only. For --examples, use table or json.")
     reports = check_each(
         targets,
         Wanted(given["versions"], given["transformers"], given["readers"], given["python_download"]),

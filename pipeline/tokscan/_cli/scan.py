@@ -99,7 +99,7 @@ def command(ctx: click.Context, /, job: str | None, **_: Any) -> None:
     from tokscan._scan.run import scan
 
     summary = scan(scan_options)
-    _print_summary(summary, scan_options.scope(), output)
+    _print_summary(summary, scan_options.scope(summary.run.layers), output)
     if output != "json":
         for note in summary.notes:
             click.echo(note, err=True)

@@ -18,7 +18,12 @@ _REASONS = {
         Cause("too_large", "The file is over the size limit", "", "Scan with a higher `--max-file-size`."),
         Cause("unreachable", "The Hub did not answer", "", _AGAIN),
         Cause("pending", "No scan has reached it yet", "", _AGAIN),
-        Cause("not-scanned", "It was not scanned with both versions", "", "Scan it with both."),
+        Cause(
+            "not-scanned",
+            "It was not scanned with both versions",
+            "",
+            "Scan it with both. Two readers must be named in the same scan.",
+        ),
         Cause("not-run", "It was not scanned with this version", "", "Scan it with that."),
         Cause("other-probes", "The two results answer different probe texts", "", "Scan with `--refresh`."),
         Cause("offsets", "Only offsets differ", "", ""),

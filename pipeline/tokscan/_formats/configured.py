@@ -35,7 +35,9 @@ class ConfiguredFile:
 
     @property
     def random_outputs(self) -> frozenset[str]:
-        return self.tokenizer.random_outputs
+        """tokenizers.js has no dropout, and the yardstick's is turned off."""
+        vocabulary = self.tokenizer.vocabulary
+        return frozenset({"decoded"} if vocabulary and vocabulary.shared_ids else ())
 
     @property
     def lengths(self) -> list[Step]:
@@ -44,10 +46,13 @@ class ConfiguredFile:
 
     @cached_property
     def uncut(self) -> bytes:
-        """The `tokenizer.json` with those turned off."""
+        """The `tokenizer.json` with those turned off, and its dropout too."""
         if self.tokenizer.document.flaws:
             return self.tokenizer.data
-        return apply_edits(self.tokenizer.data, [SetValue(step.pointer, None) for step in self.lengths])
+        pointers = [step.pointer for step in self.lengths]
+        if self.tokenizer.dropout > 0:
+            pointers.append("/model/dropout")
+        return apply_edits(self.tokenizer.data, [SetValue(pointer, None) for pointer in pointers])
 
     def step_at(self, pointer: str) -> Step | None:
         return next((step for step in self.tokenizer.steps if step.pointer == pointer), None)

@@ -27,7 +27,7 @@ def without_template(conversations: int, templated: int) -> str:
     """Return nothing where a template wrote every conversation."""
     if templated >= conversations:
         return ""
-    return f"{counted(conversations - templated, 'conversation')} without a chat template"
+    return f"{counted(conversations - templated, 'conversation')} that no chat template wrote"
 
 
 def example_lines(example: LineExample) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """What a scan is asked to do."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tokscan._errors import InputError
 from tokscan._hub import HubClient
+from tokscan._model.unit import UnitKind
 from tokscan._readers.llama_cpp import LLAMA_CPP
 from tokscan._readers.provision import Wanted, further_readers
 from tokscan._readers.transformers import TRANSFORMERS
@@ -100,8 +101,9 @@ class ScanOptions(ArchiveFlags):
     def wanted(self) -> Wanted:
         return Wanted(self.versions, self.transformers, self.readers, self.python_download)
 
-    def scope(self) -> str:
-        configs = self.reads_configs or self.transformers
+    def scope(self, layers: Collection[UnitKind] = ()) -> str:
+        """`layers` are those that the run came to have, as when `--texts` holds conversations."""
+        configs = self.reads_configs or self.transformers or UnitKind.CONFIGS in layers
         readers = {reader.name: True for reader in further_readers(self.readers)}
         others = {TRANSFORMERS.name: self.transformers, GGUF: self._reads_gguf, ROUND_TRIP: self.round_trip}
         return scan_scope({CONFIGS: configs, **others, **readers})

@@ -25,7 +25,7 @@ _HIDDEN = "(hidden)"
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """Its fields are empty for anything but a repo that is known to be public."""
 
     repo: str = ""
@@ -37,7 +37,7 @@ class Discretion:
     def __init__(self, snapshot: Snapshot, path: str, runtimes: Iterable[Runtime]) -> None:
         repo = snapshot.repo
         is_public = repo.source != "local" and repo.private is False
-        self.origin = Origin(repo.name, repo.revision or "", path) if is_public else Origin()
+        self.origin = Provenance(repo.name, repo.revision or "", path) if is_public else Provenance()
         places = [snapshot.root, Path.home(), cache_root(), Path(tempfile.gettempdir())]
         places += [Path(runtime.program).parent for runtime in runtimes if runtime.program]
         folders = [str(place) for place in places if place and place.name]

@@ -48,7 +48,7 @@ class Shrunk:
     issue: Issue
 
 
-class _Candidate(NamedTuple):
+class _Shrinkable(NamedTuple):
     shrinker: Shrinker
     snapshot: Snapshot
     unit: Unit
@@ -90,7 +90,7 @@ def shrink(
 
 
 def _conclude(
-    candidate: _Candidate,
+    candidate: _Shrinkable,
     size: int,
     of_the_whole: Examination,
     outcome: tuple[Reproduction, bool],
@@ -109,12 +109,12 @@ def _conclude(
     return Shrunk(shrinker, unit.path, size, small, finished, verified, others, fault, issue)
 
 
-def _candidates(client: HubClient, target: str | Path, shrinkers: Sequence[Shrinker]) -> list[_Candidate]:
+def _candidates(client: HubClient, target: str | Path, shrinkers: Sequence[Shrinker]) -> list[_Shrinkable]:
     """Those nearest the top of their repo come first."""
     snapshots = open_target(client, target)
 
-    def taken_by(one: Shrinker) -> list[_Candidate]:
-        return [_Candidate(one, each, unit) for each in snapshots for unit in each.units([one.unit.kind])]
+    def taken_by(one: Shrinker) -> list[_Shrinkable]:
+        return [_Shrinkable(one, each, unit) for each in snapshots for unit in each.units([one.unit.kind])]
 
     if found := [candidate for shrinker in shrinkers for candidate in taken_by(shrinker)]:
         return sorted(found, key=lambda candidate: candidate.unit.path.count("/"))

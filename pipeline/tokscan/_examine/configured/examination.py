@@ -26,7 +26,7 @@ from tokscan._model.evidence import Evidence
 from tokscan._model.probe import Probe
 from tokscan._model.records import Divergence, Examination, Result
 from tokscan._model.unit import UnitKind
-from tokscan._readers.probe_set import probes_for
+from tokscan._readers.probe_set import PROBE_SET, probes_for
 from tokscan._rules.engine.claims import Claim
 from tokscan._rules.engine.findings import apply_rules, conclude, unexplained_failures
 from tokscan._rules.engine.partings import claim_partings, claim_shared_failures, set_aside_disputes
@@ -44,7 +44,8 @@ def examine_configured(
     hand_over(probed)
     yardsticks = tuple(result for result in probed if result.is_yardstick)
     in_order = ranked(probes, file)
-    own = tuple(traced(each, yardsticks, file, in_order, lab) for each in probed if not each.is_yardstick)
+    judged = [_judged(each, yardsticks, probes) for each in probed if not each.is_yardstick]
+    own = tuple(traced(each, yardsticks, file, in_order, lab) for each in judged)
     comparisons = compare_every_text(own, yardsticks, in_order, file.random_outputs)
     of_each = [partings_of(result, yardsticks, in_order, comparisons) for result in own]
     partings = without_shared_causes(list(chain(*of_each)))
@@ -68,6 +69,25 @@ def examine_configured(
         divergences=spell_out(rows, file),
         corpus_results=run_corpus(file, UnitKind.CONFIGURED, probed, earlier.corpus_results, lab),
         random=bool(file.random_outputs),
+    )
+
+
+def _judged(result: Result, yardsticks: Sequence[Result], probes: Sequence[Probe]) -> Result:
+    """An undefined id is a difference where the Rust library has one. Where that raises, both have failed."""
+    if not result.works or result.probe_set != PROBE_SET or any(each.works for each in yardsticks):
+        return result
+    answers = list(zip(probes, result.parsed_outputs(), strict=True))
+    failing = [probe for probe, output in answers if None in output["ids"]]
+    if not failing:
+        return result
+    passed = [probe for probe, output in answers if output["plain_ids"] and probe not in failing]
+    return replace(
+        result,
+        status="error",
+        stage="encode",
+        error="encode() gave undefined for an id",
+        text=failing[0].shown,
+        texts_passed=sum(not probe.rare for probe in passed),
     )
 
 

@@ -132,7 +132,8 @@ class Tracer:
         tokenizer = self.file.tokenizer
         # The walk has shown where added tokens are found. Here only their ids matter.
         added = [{**token.fields, "single_word": False} for token in tokenizer.added_tokens]
-        data = msgspec.json.encode(bare_file(tokenizer.root.get("model"), added))
+        model = tokenizer.model.fields | ({"dropout": None} if tokenizer.dropout > 0 else {})
+        data = msgspec.json.encode(bare_file(model, added))
         return self._ask_both(data, list(texts), beside)
 
     def _in_context(self, pieces: Pieces, ids: IdsByText) -> Iterator[Spot]:

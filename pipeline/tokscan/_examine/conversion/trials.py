@@ -61,16 +61,19 @@ class IdTrials:
             return None
         known = name_of_split(self._conversion.source)
         for name in [known] if known else USUAL_NAMES:
-            if name != stated and self._mends(build, name, proofs[0]):
+            if name != stated and self._mends(build, name, proofs[0], is_a_guess=known is None):
                 return name
         return None
 
-    def _mends(self, build: Runtime, name: str, first: Proof) -> bool:
+    def _mends(self, build: Runtime, name: str, first: Proof, *, is_a_guess: bool) -> bool:
         """Most names fail on the first text, which is much quicker to try."""
         gguf = with_text(self._conversion.gguf, PRE_TOKENIZER, name)
         # The right name may still differ in another script, which is the library's doing.
         kinds = ("plain", self._kinds[str(first.text)])
         alike = [text for text in self._expected if self._kinds[text] in kinds]
+        if is_a_guess:
+            # Patterns that agree on sentences often part on runs of spaces.
+            alike += [text for text in self._expected if text.isascii() and text.replace(" ", "a").isalnum()]
         try:
             return not any(self._differences(build, gguf, each) for each in ([str(first.text)], alike))
         except UncomparableError:  # The build is older than the name.

@@ -22,6 +22,8 @@ from tokscan._runtimes.child.outputs import LineOutput, bounded, bounded_text, l
 
 _CHILD = Path(__file__).with_name("child.mjs")
 _WORN_OUT = 400 * 2**20
+# With less, Node hangs as it starts its threads.
+_LEAST_MEMORY = 120 * 2**20
 _OUT_OF_MEMORY = (b"out of memory", b"Allocation failed", b"bad_alloc", b"OOM")
 # Code and buffers need the rest, and V8 collects garbage in earnest only near the limit of its heap.
 _SHARE_OF_THE_HEAP = 0.75
@@ -107,6 +109,8 @@ class Supervisor:
         self._idle: NodeProcess | None = None
 
     def serve(self, order: dict[str, Any], encoded: bytes) -> tuple[dict[str, Any], bytes]:
+        if order["max_memory"] < _LEAST_MEMORY:
+            return {"stderr": server.NO_MEMORY}, b""
         node = self._take_node(order["max_memory"])
         clock = node.start_clock(order["timeout"])
         request = json.loads(encoded)
@@ -141,7 +145,9 @@ def _recorded(output: dict[str, Any], request: dict[str, Any]) -> object:
     if "plain" in request:
         return output.get("plain_ids")
     if "lines" in request:
-        return line_answer(_line_output(output) if output else None, request)
+        # Without an id for each token, the line has failed. An example may still show where.
+        has_failed = not output or (output["decoded"] is None and not request.get("whole"))
+        return line_answer(None if has_failed else _line_output(output), request)
     recorded: dict[str, object] = {}
     for name, value in output.items():
         if isinstance(value, str):

@@ -28,7 +28,7 @@ from tokscan._store.versions import StoredVersion, StoredVersions
 _Sides = tuple[StoredVersion, StoredVersion]
 _BY_CONTENT = (
     *("contents", "content_results", "content_divergences", "content_round_trips", "content_corpus_results"),
-    "stored.results",
+    *("stored.results", "stored.gravities"),
 )
 _PAIRS_IN_A_PIECE = 12
 

@@ -16,5 +16,7 @@ WITH traits AS (
     FROM content_divergences
     UNION ALL
     SELECT content, hash(library, saved_by, read_by, status, same_ids, conclusive) FROM content_round_trips
+    UNION ALL
+    SELECT content, hash(cause, gravity) FROM stored.gravities
 )
 SELECT content, hash(sum(hash(trait))) AS likeness FROM traits GROUP BY content

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tokscan._formats.conversion.conversion import Conversion
-from tokscan._formats.gguf.keys import SPECIAL_KEYS, TOKENIZER_MODEL
+from tokscan._formats.conversion.splitting import name_of_split
+from tokscan._formats.gguf.keys import BYTE_LEVEL_BPE, SPECIAL_KEYS, TOKENIZER_MODEL
 from tokscan._formats.json.spans import join
 from tokscan._model.evidence import Evidence
 from tokscan._model.lineage import BuildTrial, Proof
@@ -35,7 +36,7 @@ def ids_differ(evidence: Evidence[Conversion]) -> Iterator[Hit]:
         for proof in trial.proofs.get("plain", ())[:1]:
             pointer = _fault_behind(evidence, proof)
             if pointer is None:
-                yield _of_the_library(trial, proof)
+                yield _of_the_library(evidence.parsed, trial, proof)
             else:
                 yield Hit(pointer, _difference(trial, proof), fault="file", remedy=_MEND_THE_HEADER)
 
@@ -55,11 +56,13 @@ def odd_text_differs(evidence: Evidence[Conversion]) -> Iterator[Hit]:
     for trial in evidence.contrast.trials:
         proofs = trial.proofs.get("other scripts") or trial.proofs.get("odd")
         if proofs and "plain" not in trial.proofs and _fault_behind(evidence, proofs[0]) is None:
-            yield _of_the_library(trial, proofs[0])
+            yield _of_the_library(evidence.parsed, trial, proofs[0])
 
 
-def _of_the_library(trial: BuildTrial, proof: Proof) -> Hit:
+def _of_the_library(conversion: Conversion, trial: BuildTrial, proof: Proof) -> Hit:
     blame = f"The header is faithful in all that bears on this, so it is the doing of {LLAMA_CPP.name}."
+    if conversion.gguf.model == BYTE_LEVEL_BPE and name_of_split(conversion.source) is None:
+        blame = "tokscan knows no name for the source's way of splitting text, so the header's may be wrong."
     return Hit(join(TOKENIZER_MODEL), f"{_difference(trial, proof)} {blame}")
 
 

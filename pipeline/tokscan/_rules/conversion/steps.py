@@ -86,7 +86,9 @@ def _of_the_name(evidence: Evidence[Conversion]) -> Iterator[Hit]:
         proofs = [*trial.proofs.get("plain", ()), *trial.proofs.get("other scripts", ())]
         better = trial.better_split or right
         if proofs and better:
-            yield _misnamed(own, better, shown_by(trial, proofs[0]))
+            yield _misnamed(
+                own, better, shown_by(trial, proofs[0]), is_a_guess=better != name_of_split(source)
+            )
             return
         if proofs and falls_back(gguf):
             yield Hit(join(PRE_TOKENIZER), f"{own}. {shown_by(trial, proofs[0])}")
@@ -95,6 +97,9 @@ def _of_the_name(evidence: Evidence[Conversion]) -> Iterator[Hit]:
         yield _misnamed(own, right)
 
 
-def _misnamed(own: str, right: str, proof: str = "") -> Hit:
-    message = f"{own}, and the source splits as {literal(right)}. {proof}".rstrip()
+def _misnamed(own: str, right: str, proof: str = "", *, is_a_guess: bool = False) -> Hit:
+    claim = f"the source splits as {literal(right)}"
+    if is_a_guess:
+        claim = f"{literal(right)} gives the source's ids on the everyday texts that were tried"
+    message = f"{own}, and {claim}. {proof}".rstrip()
     return Hit(join(PRE_TOKENIZER), message, remedy=set_key(PRE_TOKENIZER, f"`{right}`"))

@@ -1,16 +1,19 @@
 """Models and added tokens that tokenizers.js reads in another way."""
 
+from collections.abc import Iterator
+
 from tokscan._formats.configured import ConfiguredFile
 from tokscan._formats.json.edits import SetValue
 from tokscan._formats.tokenizer.components import Step
 from tokscan._formats.tokenizer.file import AddedToken
+from tokscan._model.evidence import Evidence
 from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._model.parting import Parting
 from tokscan._rules.families import javascript_rule
 from tokscan._rules.javascript.explaining import Reason, explains, explains_step
 from tokscan._rules.javascript.loading import ADD_TYPES
 from tokscan._rules.repair import CannotRepair, Plan, Repair
-from tokscan._rules.rule import quoted
+from tokscan._rules.rule import Hit, quoted
 
 # Without both, tokenizers.js takes a model that has no type for a plain table of words.
 _TELLING_FIELDS = {"continuing_subword_prefix", "unk_token"}
@@ -107,6 +110,22 @@ def unknown_characters(parting: Parting, step: Step, file: ConfiguredFile) -> Re
     if step.type == "BPE" and step.get("unk_token") is None:
         return Reason("The Rust library merges across a character that it drops, and tokenizers.js does not.")
     return Reason("The two put the unknown token in different places.")
+
+
+@javascript_rule(
+    "js-ignores-dropout",
+    title="tokenizers.js ignores a BPE's dropout",
+    explanation="The Rust library skips merges at random on every call. tokenizers.js gives the ids that it "
+    "would give without dropout, and the two are compared on those.",
+    remedy="Set `dropout` to `null` in a file that is meant for inference.",
+    severity="warning",
+)
+def ignores_dropout(evidence: Evidence[ConfiguredFile]) -> Iterator[Hit]:
+    dropout = evidence.parsed.tokenizer.dropout
+    running = tuple(result.version for result in evidence.results if result.gives_ids)
+    if dropout > 0 and running:
+        message = f"With a dropout of {dropout}, the Rust library gives other ids than tokenizers.js."
+        yield Hit("/model/dropout", message, versions=running)
 
 
 def _token_at(parting: Parting, file: ConfiguredFile) -> AddedToken | None:

@@ -5,6 +5,14 @@ WITH places AS (
     JOIN (SELECT DISTINCT library, unnest(kinds_read(library)) AS read_as FROM versions)
         -- A folder of which only the configs were read is one that was never loaded.
         ON read_as = if(kind = 'configs', 'transformers', kind)
+    WHERE kind <> 'configured'
+    GROUP BY ALL
+    UNION ALL
+    -- Every tokenizer.json is a case for a reader that takes it with its config, whether or not that could be read.
+    SELECT content, library, count(*)
+    FROM (SELECT DISTINCT library FROM versions WHERE 'configured' IN kinds_read(library)), (
+        FROM stored.cases_of(['configured']) SEMI JOIN query_table($scope) USING (repo_id) WHERE path IS NOT NULL
+    )
     GROUP BY ALL
 ),
 outcomes AS (

@@ -1,7 +1,5 @@
 -- What the history is written from, and what `queries/changes.sql` reads beside it.
 
-CREATE OR REPLACE MACRO stored.folder_of(path) AS if('/' IN path, regexp_replace(path, '[^/]*$', ''), '');
-
 -- The lengths keep a version in one list from passing for the same version in the next.
 CREATE OR REPLACE MACRO stored.standing_hash(sha256, verdict, tested_on, fails_on, differs_on) AS
     hash(sha256, verdict, len(tested_on), tested_on, len(fails_on), fails_on, len(differs_on), differs_on);

@@ -257,12 +257,25 @@ WHERE status <> 'scanned' AND (kind = 'gguf' OR repo_id NOT IN (SELECT repo_id F
 UNION ALL
 SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos;
 
+-- A file with its config can differ for several causes at once. The gravest has the lowest number.
+CREATE OR REPLACE VIEW stored.gravities WITH (DEFER_BINDING) AS
+SELECT content, cause, min(list_position(['error', 'warning', 'note'], severity)) AS gravity
+FROM stored.findings
+WHERE 'configured' IN kinds_read(library)
+GROUP BY content, cause;
+
 -- What a comparison on these kinds of unit is about. Without a path, it is a repo that could not be read.
 CREATE OR REPLACE MACRO stored.cases_of(kinds) AS TABLE
 SELECT repo_id, path, downloads, sha256 AS content, status, error FROM files WHERE 'file' IN kinds
 UNION ALL
-SELECT repo_id, path, downloads, content, status, error
-FROM files LEFT JOIN (SELECT repo_id, path, content FROM attachments WHERE kind = 'configured') USING (repo_id, path)
+SELECT repo_id, path, downloads, content, coalesce(config.status, files.status), coalesce(config.error, files.error)
+FROM files
+LEFT JOIN (SELECT repo_id, path, content FROM attachments WHERE kind = 'configured') USING (repo_id, path)
+LEFT JOIN (
+    SELECT repo_id, regexp_replace(path, '_config\.json$', '.json') AS path, status, error
+    FROM repo_files
+    WHERE regexp_matches(path, '(^|/)tokenizer_config\.json$') AND status NOT IN ('scanned', 'pending')
+) AS config USING (repo_id, path)
 WHERE 'configured' IN kinds
 UNION ALL
 SELECT repo_id, NULL, downloads, NULL, status, error FROM unread_repos WHERE list_has_any(kinds, ['file', 'configured'])
