@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, crawl, readers, throughput
+from benchmarks import commands, crawl, readers, reading, throughput
 from benchmarks.harness import note
 from tokscan._readers.provision import provide_all
 from tokscan._readers.tokenizers import TOKENIZERS
@@ -12,7 +12,8 @@ BENCHMARKS = {
     "scan": throughput.against_contenders,
     "modern": throughput.modern,
     "size": throughput.file_size,
-    "store": commands.on_a_large_store,
+    "store": reading.size_of_the_hub,
+    "report": reading.report_of_a_million,
     "commands": commands.interactive,
     "readers": readers.further_readers,
     "faults": crawl.faults_and_kills,

@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
 
-from benchmarks import large_store
-from benchmarks.harness import Figure, note, scratch, timed
+from benchmarks.harness import Figure, scratch, timed
 from benchmarks.workload import modern_file, real_file
 
 
@@ -32,38 +30,3 @@ def interactive() -> Iterator[Figure]:
         seconds = timed("shrink", path, "--out", folder / "small").seconds
         size = (folder / "small" / "tokenizer.json").stat().st_size
         yield Figure("`shrink` of a 9 MB file with a bad component", f"{size} bytes in {seconds:.1f} s")
-
-
-def on_a_large_store() -> Iterator[Figure]:
-    with scratch() as folder:
-        figures = large_store.measure(folder)
-    note(", ".join(f"{name} {each['seconds']} s" for name, each in figures["queries"].items()))
-    query, report = figures["slowest_query_seconds"], figures["report_seconds"]
-    gigabytes = figures["peak_memory_bytes"] / 10**9
-    yield Figure(
-        "A store of 3.3 million repos",
-        f"slowest query {query:.1f} s, report {report:.0f} s, {gigabytes:.1f} GB",
-    )
-    yield from _report_figures(figures["report"])
-
-
-def _report_figures(report: dict[str, Any]) -> Iterator[Figure]:
-    yield Figure(
-        "Its report",
-        f"{report['bytes'] / 10**6:,.0f} MB in {report['files']:,} files, of which the page is "
-        f"{report['html_bytes'] / 10**3:,.0f} kB and its pieces {report['explorer_bytes'] / 10**6:,.0f} MB",
-    )
-    seconds = report["seconds_to_view"]
-    if seconds is None:
-        note("Chromium is not on the PATH, so the report was not opened.")
-        return
-    yield Figure(
-        "Its first view, from disk",
-        f"overview {seconds['overview']:.1f} s, a filtered list {seconds['filtered_list']:.1f} s, "
-        f"a comparison {seconds['comparison']:.1f} s",
-    )
-    yield Figure(
-        "A search in it",
-        f"by name {seconds['search_by_name']:.1f} s, a common part {seconds['search_common_part']:.1f} s, "
-        f"a part that one name has {seconds['search_rare_part']:.1f} s",
-    )

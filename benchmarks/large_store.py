@@ -28,6 +28,7 @@ from tokscan._store.compaction import compact
 from tokscan._store.queries import run_query, stock_queries
 
 SIZE = {"repos": 3_300_000, "files": 1_200_000, "distinct": 150_000}
+A_MILLION = {"repos": 1_000_000, "files": 1_000_000, "distinct": 125_000}
 # History is made from the `files` view, so it comes after what that reads.
 _TABLES = (
     *("runtimes", "repos", "blobs", "contents", "results", "components"),
@@ -54,15 +55,14 @@ def generate(store: Path, size: dict[str, int] = SIZE) -> None:
         compact(writer)
 
 
-def measure(folder: Path, only: Sequence[str] = ()) -> dict[str, Any]:
-    """Return `queries` (figures by name), `report`, and the worst of them under names of their own."""
+def measure(folder: Path, only: Sequence[str] = (), size: dict[str, int] = SIZE) -> dict[str, Any]:
+    """Return `queries` (figures by name), `report`, and the slowest query."""
     store = folder / "large-store"
     if not store.exists():
         draft = folder / f"large-store-{time.time_ns()}"
-        _in_new_process(generate, draft)
+        _in_new_process(generate, draft, size)
         draft.rename(store)
     figures = {name: _median_run(store, name) for name in only or (*stock_queries(), "report")}
-    everything = list(figures.values())
     report = figures.pop("report", None)
     if report:
         report["seconds_to_view"] = _time_views(store, _report_beside(store))
@@ -72,8 +72,6 @@ def measure(folder: Path, only: Sequence[str] = ()) -> dict[str, Any]:
         "report": report,
         "slowest_query": slowest,
         "slowest_query_seconds": slowest and figures[slowest]["seconds"],
-        "report_seconds": report and report["seconds"],
-        "peak_memory_bytes": max(each["peak_memory_bytes"] for each in everything),
     }
 
 
@@ -91,6 +89,8 @@ def _time(store: Path, name: str) -> dict[str, float]:
     started, cpu = time.perf_counter(), time.process_time()
     if name == "report":
         made = _sizes_of(write_report(store, _report_beside(store)))
+    elif name == "public-report":
+        made = _sizes_of(write_report(store, store.with_name("public-report"), public=True))
     else:
         connection = connect(store)
         made = {"rows": sum(map(len, run_query(connection, name, _ARGUMENTS.get(name, {}))))}
