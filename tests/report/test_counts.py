@@ -71,6 +71,19 @@ def test_a_list_and_its_download_hold_the_repos_that_sql_gives(reading, rows):
         assert [(row["repo_id"], int(row["downloads"])) for row in reading.download()] == expected, address
 
 
+def test_the_distinct_files_are_those_of_the_overview_or_are_told_apart(reading, rows):
+    [(distinct,)] = rows("SELECT count(DISTINCT sha256) FROM files")
+    assert reading.open("#repos").click("List distinct files").total == distinct
+    assert reading.click("List repos").address == "#repos"
+    kinds = reading.open("#files").counts("[role=status]")
+    assert kinds["#files?kind=file"] == distinct < sum(kinds.values()) == reading.total
+
+
+def test_a_file_is_not_untested_in_a_reader_that_takes_it_with_its_config(reading):
+    assert reading.open(f"#files?kind=file&version={JAVASCRIPT}&result=untested").total == 0
+    assert {row["tokenizers.js 0.2.0"] for row in reading.open("#files?kind=file").download()} == {""}
+
+
 def test_a_cause_counts_only_on_the_versions_that_it_strikes(reading):
     lists = [f"#repos?cause=merges-as-pairs&version={version}" for version in (OLD, NEW)]
     old, new = reading.sizes(lists).values()

@@ -78,6 +78,20 @@ def test_an_unfolded_cause_has_an_address(reading):
     assert reading.focused[0] == "SUMMARY" and reading.texts("[aria-current]") == ["Causes"]
 
 
+def test_back_and_reload_leave_a_comparison_unfolded(reading):
+    fold = (
+        reading.open("#compare?from=tokenizers@0.15.2&to=tokenizers@1.0.0").page.locator("#app details").last
+    )
+    fold.locator("summary").click()
+    name = fold.locator("h3 a").inner_text()
+    fold.locator("h3 a").click()
+    assert reading.settle().heading == name
+    reading.page.go_back()
+    assert reading.settle().focused == ["A", name]
+    reading.page.reload()
+    assert reading.settle() and fold.locator("h3 a").is_visible()
+
+
 def test_a_section_opens_at_the_top_of_the_page(ecosystem, read):
     assert read(ecosystem.report, "#causes").page.evaluate("scrollY") == 0
 
@@ -87,10 +101,13 @@ def test_a_mistyped_address_is_no_empty_list(reading):
         "#repos?verdict=brokn",
         "#repos?version=tokenizers@9",
         "#repos?sort=size",
+        *("#repos?result=fails,differs", "#repos?verdcit=broken", "#repos?type=BPE", "#repos?change=same"),
+        *("#repos?cause=typo", "#repos?warning=typo", "#repos?lineage=chnged", "#repos?slot=model&type=BEP"),
+        "#repos?from=tokenizers@0.15.2&to=tokenizers@1.0.0&because=typo",
         "#compare?to=9",
         "#x",
     ):
-        assert reading.open(address).heading == "This address leads nowhere"
+        assert reading.open(address).heading == "This address leads nowhere", address
 
 
 @pytest.mark.parametrize(

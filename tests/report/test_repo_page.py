@@ -41,6 +41,11 @@ def test_a_name_or_a_pasted_address_leads_to_the_page(reading, ecosystem, rows):
         f"{HUB}/org/pear/resolve/{commit}/tokenizer.json": "org/pear",
         f"{HUB}/ownerless/tree/main": "ownerless",
         "http://127.0.0.1:9/org/apple?library=transformers": "org/apple",
+        **dict.fromkeys(
+            ("org/pear/", "org/pear/tree/main", "org/pear@main", "git@hf.co:org/pear.git"), "org/pear"
+        ),
+        **dict.fromkeys(("hf.co/org/pear:Q4_K_M", "hf://org/pear@main/tokenizer.json"), "org/pear"),
+        **dict.fromkeys((f"{HUB}/ownerless/discussions", f"{HUB}/ownerless/discussions/3"), "ownerless"),
         str(ecosystem.local): f"local:{ecosystem.local}",
     }
     for text, name in sought.items():
@@ -48,6 +53,8 @@ def test_a_name_or_a_pasted_address_leads_to_the_page(reading, ecosystem, rows):
         assert "Commands" in reading.text and "was not scanned by that name" not in reading.text
     assert "refs/pr/1 was not scanned by that name" in reading.find(f"{HUB}/org/pear/tree/refs%2Fpr%2F1").text
     assert reading.find(f"{HUB}/tuner").names == ["tuner/Popular-7B", "tuner/half-read", "tuner/mixed"]
+    assert reading.find(f"{HUB}/tuner/models").address == "#repos?owner=tuner"
+    assert reading.open("#repo/org/pear/").texts(".pin") == reading.open("#repo/org/pear").texts(".pin") != []
     assert reading.find("tuner").click("3 repos").address == "#repos?owner=tuner"
     assert reading.find("ownerless").texts(".suggestions") == ["Go to ownerless"]
     assert "This repo is not in the report" in reading.find(f"{HUB}/org/never-scanned").text
@@ -118,6 +125,12 @@ def test_it_shows_its_base_and_its_heirs(reading, rows):
     assert reading.counts("#app")["#repos?base=chat/base"] == heirs
     assert "gone/base (not in this report)" in reading.open("#repo/chat/orphan").text
     assert "contradict each other, from base/model" in reading.open("#repo/tuner/Popular-7B").text
+
+
+def test_the_pin_of_one_file_does_not_pass_for_the_repos(reading):
+    text = reading.open("#repo/tuner/mixed").text
+    assert "need different pins" in text and "tokscan pin tuner/mixed" in text
+    assert "different pins" not in reading.open("#repo/org/pear").text
 
 
 def test_its_commands_survive_a_shell(reading, ecosystem):

@@ -11,7 +11,7 @@ VERDICTS = {
     "foreign": "Another library's format under this name",
     "untested": "Could not be tested: neither a pass nor a failure",
     "needs_newer": "Sound, but old versions refuse or ignore a feature",
-    "healthy": "Works on every tokenizers version, with the same output on everyday text",
+    "healthy": "Works on every tested tokenizers version, with the same output on everyday text",
 }
 """The gravest comes first."""
 

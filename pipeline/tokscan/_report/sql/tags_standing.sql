@@ -23,8 +23,8 @@ UNION ALL
 SELECT subject, ['outcome', runtime::VARCHAR, outcome], runtime, list_position(['fails', 'ignores', 'untested', 'works'], outcome)
 FROM outcomes
 UNION ALL
--- A tokenizer.json is a case for the other readers of that file. This counts only if they were given nothing.
-SELECT subject, ['outcome', number::VARCHAR, 'untested'], number, NULL
+-- A repo with a tokenizer.json is a case for the other readers of that file. This counts only if they were given nothing.
+SELECT subject, ['not given', number::VARCHAR], number, NULL
 FROM judged, query_table($runtimes)
 WHERE kind = 'file' AND 'file' NOT IN kinds AND kinds <> ['gguf']
 UNION ALL

@@ -17,7 +17,7 @@ fails = javascript_rule(
 fails_too = javascript_rule(
     "js-fails-too",
     title="tokenizers.js fails on a file that no Rust release runs either",
-    explanation="The file itself is at fault, so tokscan does not look for another cause.",
+    explanation="No reader runs it, so tokscan does not look for a cause in tokenizers.js.",
     remedy="Mend the errors that `tokenizers` has with it, and check again.",
 )
 
