@@ -6,7 +6,7 @@
 -- `alert`, and a file has one row for each of its alerts:
 --
 --   broken      It fails where it worked, or has a new error.
---   deleted     A tokenizer, or its repo, is gone.
+--   deleted     A tokenizer, its config or chat template, or its repo, is gone.
 --   replaced    After a commit, the same text gets other ids.
 --   changed     A new release runs it, and gives other output.
 --   uncompared  It changed, and cannot be compared with what it was.
@@ -209,6 +209,18 @@ WITH cut AS (
     FROM unit_ends
     WHERE library IS NULL AND NOT regexp_matches(was.path, '(^|/)tokenizer(_config)?\.json$')
         AND (now IS NULL OR ends_with(now.path, 'tokenizer_config.json'))
+), lost_parts AS (
+    SELECT
+        repo_id, unit.run_id, seen_at, unit.content, lost AS part, 'removed' AS change, 'changed_file' AS reason,
+        if(lost = 'config', stored.folder_of(path) || 'tokenizer_config.json', path) AS path, lost || '-removed' AS cause
+    FROM (FROM unit_ends WHERE library IS NULL AND edited) AS unit
+    JOIN stored.contents AS new ON new.content = unit.content
+    JOIN stored.contents AS old ON old.content = content_then
+    CROSS JOIN unnest(['config', 'template']) AS parts(lost)
+    -- What is damaged, or could not be read, only seems to be gone.
+    ANTI JOIN (SELECT repo_id, unit_path AS path FROM new_errors WHERE part <> 'template') USING (repo_id, path)
+    ANTI JOIN (FROM repo_files WHERE status <> 'scanned' AND kind IN ('config', 'template')) USING (repo_id)
+    WHERE (old.details ->> ('has_' || lost)) = 'true' AND (new.details ->> ('has_' || lost)) = 'false'
 
 -- Other output, where nothing fails.
 
@@ -315,7 +327,7 @@ WITH cut AS (
             WHEN (len(failing) > 0 AND failing = tested) OR (len(failing_then) > 0 AND failing_then = tested_then) THEN NULL
             WHEN moved_token IS NOT NULL THEN 'other-ids'
             WHEN compared_in IS NULL THEN 'no-common-version'
-            WHEN new.vocabulary <> old.vocabulary AND new.vocabulary_size <= old.vocabulary_size THEN 'other-vocabulary'
+            WHEN new.vocabulary <> old.vocabulary THEN 'other-vocabulary'
         END AS cause,
         if(cause = 'other-ids', 'replaced', 'uncompared') AS alert,
         CASE cause
@@ -338,6 +350,7 @@ WITH cut AS (
     UNION ALL BY NAME FROM new_failures
     UNION ALL BY NAME FROM mended
     UNION ALL BY NAME FROM vanished
+    UNION ALL BY NAME FROM lost_parts
     UNION ALL BY NAME FROM silent_changes
     UNION ALL BY NAME
     -- A header that has become unreadable is `broken`, which says enough.
@@ -353,6 +366,8 @@ WITH cut AS (
         repo_id, downloads,
         CASE
             WHEN renamed_to IS NOT NULL THEN NULL
+            -- A scan into a store of format 1 wrote this without asking for the repo by name.
+            WHEN starts_with(error, 'The Hub no longer lists it') THEN 'repo-unlisted'
             WHEN status = 'missing' THEN 'repo-gone'
             WHEN status = 'disabled' THEN 'repo-disabled'
             ELSE 'file-deleted'
@@ -363,10 +378,13 @@ SELECT
     repo_id, path, downloads, change,
     if(reason = 'new_repo' AND known, 'changed_file', reason) AS reason,
     coalesce(versions, []) AS versions,
-    if(change = 'removed', loss, cause) AS cause,
+    if(change = 'removed', coalesce(cause, loss), cause) AS cause,
     verdict, previous_verdict, run_id, seen_at, sha256,
-    CASE WHEN change = 'broken' THEN 'broken' WHEN change = 'removed' AND loss IS NOT NULL THEN 'deleted' ELSE alert END
-        AS alert,
+    CASE
+        WHEN change = 'broken' THEN 'broken'
+        WHEN change = 'removed' AND loss IS NOT NULL THEN if(loss = 'repo-unlisted', 'uncompared', 'deleted')
+        ELSE alert
+    END AS alert,
     part, library, detail, content
 FROM everything
 JOIN losses USING (repo_id)

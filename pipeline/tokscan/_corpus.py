@@ -73,6 +73,10 @@ def _field_in(record: dict[str, Any], field: str | None, place: str) -> str:
         if record.get(name) is not None:
             return name
     names = " or ".join(f'"{name}"' for name in wanted)
+    for name in filter(record.__contains__, wanted):
+        raise InputError(
+            f'{place}: "{name}" is null. Remove the line, or name another field with --text-field.'
+        )
     present = ", ".join(name[:40] for name in list(record)[:_KEYS_SHOWN]) or "no fields"
     raise InputError(f"{place}: there is no {names}. It has {present}. Name the field with --text-field.")
 

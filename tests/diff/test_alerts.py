@@ -21,7 +21,7 @@ from tokscan._diff.changes import ALERTS, find_changes
 from tokscan._diff.gate import parse_fail_on
 from tokscan._scan import run as scanning
 from tokscan._scan.options import ScanOptions
-from tokscan._store import Writer
+from tokscan._store import Selection, Writer
 from wheels import append, on_load, repack
 
 OLD, NEW = "0.23.3", "1.0.0"
@@ -97,6 +97,9 @@ def _first_day(hub):
     hub.add_repo("org/template", chat(), downloads=300)
     hub.add_repo("org/config", chat(), downloads=40)
     hub.add_repo("org/mended", chat(UNCLOSED))
+    hub.add_repo("org/grown", file(WORDS))
+    for name in ("org/no-template", "org/no-config", "org/config-unreachable"):
+        hub.add_repo(name, chat())
     hub.add_repo("org/header", {"model.gguf": HEADER})
     hub.add_repo("org/header-deleted", {"model.gguf": HEADER})
     hub.add_repo("org/header-renamed", {"model.gguf": HEADER})
@@ -107,7 +110,7 @@ def _first_day(hub):
 
 def _second_day(hub):
     def commit(name, files):
-        hub.repos[name if "/" in name else f"org/{name}"].commit(files)
+        return hub.repos[name if "/" in name else f"org/{name}"].commit(files)
 
     commit("emptied", {"tokenizer.json": None, "README.md": b"Gone"})
     hub.delete_repo("org/deleted")
@@ -125,6 +128,15 @@ def _second_day(hub):
     commit("always-wrong", {"generation_config.json": b'{"eos_token_id": 281}'})
     commit("template", {"chat_template.jinja": UNCLOSED.encode()})
     commit("config", {"tokenizer_config.json": b'{"eos_token": '})
+    commit("grown", file(planted(WORDS, {"/model/vocab/zebra": 9000})))
+    settings = json.loads(chat()["tokenizer_config.json"])
+    settings.pop("chat_template", None)
+    commit(
+        "no-template", {"chat_template.jinja": None, "tokenizer_config.json": json.dumps(settings).encode()}
+    )
+    commit("no-config", {"tokenizer_config.json": None})
+    unreachable = commit("config-unreachable", {"tokenizer_config.json": b"{ }"})
+    hub.inject(Fault.SERVER_ERROR, times=100, match=f"/{unreachable}/tokenizer_config.json")
     commit("mended", chat(template()))
     commit("header", {"model.gguf": HEADER[:200]})
     commit("header-deleted", {"model.gguf": None, "README.md": b"Gone"})
@@ -167,6 +179,7 @@ def test_the_first_look_at_configs_raises_no_alarm(store):
 def test_each_fear_is_listed_and_named_and_nothing_else_is(busy_day):
     broken_template = ("broken", "template", "changed_file", "chat-template-fails")
     deleted = ("deleted", "tokenizer", "changed_file", "file-deleted")
+    no_template = ("deleted", "template", "changed_file", "template-removed")
     assert alerts(busy_day) == {
         "org/template": [broken_template],
         "terms/gated": [broken_template],
@@ -178,6 +191,9 @@ def test_each_fear_is_listed_and_named_and_nothing_else_is(busy_day):
         "org/pieces": [deleted],
         "org/deleted": [("deleted", "tokenizer", "changed_file", "repo-gone")],
         "org/header-deleted": [("deleted", "gguf", "changed_file", "file-deleted")],
+        "org/no-template": [no_template],
+        "org/no-config": [no_template, ("deleted", "config", "changed_file", "config-removed")],
+        "org/grown": [("uncompared", "tokenizer", "changed_file", "other-vocabulary")],
         "org/swapped": [("replaced", "tokenizer", "changed_file", "other-ids")],
         "org/moved-token": [("replaced", "tokenizer", "changed_file", "other-ids")],
         "org/unseen-swap": [("uncompared", "tokenizer", "changed_file", "other-vocabulary")],
@@ -237,13 +253,28 @@ def test_every_format_says_which_it_was(busy_day):
         return run("changes", "--store", busy_day, "--format", output, code=1)
 
     text = printed("table")
-    assert "6 repos newly broken" in text and "Also 4 deleted, 2 replaced, 2 not compared" in text
+    assert "6 repos newly broken" in text and "Also 6 deleted, 2 replaced, 3 not compared" in text
     assert 'org/swapped  replaced on 0.23.3: Other ids for "the cat sat"' in text
     assert "org/template  chat_template.jinja  template has an error" in text
-    assert "| Deleted | 4 | 4 | 20 |" in printed("markdown")
+    assert "| Deleted | 6 | 6 | 20 |" in printed("markdown")
     in_json = [(row["repo_id"], row["alert"]) for row in json.loads(printed("json"))]
     assert in_json == [(row["repo_id"], row["alert"]) for row in csv.DictReader(io.StringIO(printed("csv")))]
     assert ("org/deleted", "deleted") in in_json
+
+
+def test_selectors_that_match_nothing_are_pointed_out(busy_day, caplog):
+    assert alerts(busy_day, selection=Selection(author="nobody")) == {}
+    assert "No repo in the store matches" in caplog.text
+
+
+def test_what_a_format_1_listing_lost_is_not_called_deleted(busy_day, tmp_path):
+    store = shutil.copytree(busy_day, tmp_path / "store")
+    error = "The Hub no longer lists it: deleted, renamed or made private."
+    with Writer(store) as writer:
+        columns = f"* EXCLUDE (seq) REPLACE ('{error}' AS error)"
+        writer.add_query("repos", f"SELECT {columns} FROM stored.repos WHERE repo_id = 'org/deleted'")
+        writer.commit()
+    assert alerts(store, columns="alert cause")["org/deleted"] == [("uncompared", "repo-unlisted")]
 
 
 def test_public_changes_have_the_same_alerts_and_no_secret(busy_day):

@@ -176,6 +176,7 @@ def test_a_line_is_its_text_its_messages_or_its_prompt(tmp_path):
 @pytest.mark.parametrize(
     ("record", "field", "words"),
     [
+        ({"text": None}, None, '"text" is null'),
         ({"question": "a", "id": 1}, None, "It has question, id. Name the field with --text-field"),
         ({"text": "a"}, "body", 'there is no "body"'),
         ({"text": 5}, None, '"text" is neither a string nor a list of messages'),

@@ -129,7 +129,7 @@ def test_a_repo_with_two_files_counts_once(world):
     assert [each["fails"] for each in answer["tested"]] == [0, 1, 1]
 
 
-@pytest.mark.parametrize(("repo_id", "cause"), [("org/locked", "gated"), ("org/unheard-of", "not-scanned")])
+@pytest.mark.parametrize(("repo_id", "cause"), [("org/locked", "gated"), ("org/unheard-of", "not-stored")])
 def test_an_untested_repo_leaves_it_open(world, repo_id, cause):
     answer = pin(world.store, "org/pairs", repo_id, code=3)
     assert (answer["requirement"], answer["versions"]) == (None, [])
@@ -252,3 +252,21 @@ def test_a_repo_that_transformers_refuses_blocks_that_release(hub, scan, release
     assert answer["transformers"] == "transformers==5.27.1"
     assert blockers(answer, "in_transformers") == [("org/list", "4.57.6", "fails")]
     assert "ran on 0.22.2" in run("pin", "--store", tmp_path / "store", "--from", "4.57.6", code=2)
+
+
+def test_your_own_text_blocks_a_version_that_the_probe_texts_let_pass(scan, tmp_path):
+    folder, texts = tmp_path / "mine", tmp_path / "mine.txt"
+    folder.mkdir()
+    shutil.copy(case_path("unicode-table-bert-punctuation"), folder / "tokenizer.json")
+    texts.write_text("the cat\na\u2e5db\n")
+    scan(folder, versions=["0.23.3", "1.0.0"], texts=texts)
+    store, origin = tmp_path / "store", ("--from", "0.23.3")
+
+    without = pin(store, *origin)
+    assert without["versions"] == ["0.23.3", "1.0.0"] and "--texts" in without["notes"][0]
+    answer = pin(store, *origin, "--texts", texts)
+    assert (answer["requirement"], answer["loads"]) == ("tokenizers==0.23.3", ["0.23.3", "1.0.0"])
+    assert [(row["version"], row["cause"]) for row in answer["blockers"]] == [("1.0.0", "texts-differ")]
+    run("pin", "--store", store, "--texts", texts, code=2)
+    texts.write_text("another")
+    assert "same --texts" in run("pin", "--store", store, *origin, "--texts", texts, code=2)

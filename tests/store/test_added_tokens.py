@@ -51,7 +51,13 @@ def test_the_view_has_every_token_of_real_scanned_files(cases_store, sql):
         )
 
 
-@pytest.mark.parametrize(("option", "value"), [("special", None), ("normalized", "false")])
+def test_a_value_that_no_file_has_is_pointed_out(cases_store, query, caplog):
+    with caplog.at_level("INFO", "tokscan"):
+        assert query("component-users", "repo_id", cases_store, option="prepend_scheme", value="First") == []
+    assert "No file has prepend_scheme=First" in caplog.text and "'first'" in caplog.text
+
+
+@pytest.mark.parametrize(("option", "value"), [("special", None), ("normalized", "False")])
 def test_the_queries_agree_with_the_view(option, value, cases_store, query, sql):
     slow = f"SELECT DISTINCT repo_id FROM added_tokens WHERE {option} = {value or 'true'}"
     users = query("component-users", "repo_id", cases_store, option=option, value=value)

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
     metavar="VERSION",
     help="The version of tokenizers in use. Another suits only if it gives the same ids and decoded text.",
 )
+@options.texts
+@options.text_field
 @options.selectors
 @options.output_format("table", "json", "csv")
 @click.pass_context
@@ -30,6 +32,8 @@ def command(
     targets: tuple[str, ...],
     store: Path,
     origin: str | None,
+    texts: Path | None,
+    text_field: str | None,
     output: str,
     **selectors: Any,
 ) -> None:
@@ -38,9 +42,14 @@ def command(
     It reads the store, so scan the repos first. Without a target or selector, it covers every repo there.
     Exits 1 if no tested release suits all, and 3 if untested repos leave that open.
     """
+    from tokscan._corpus import read_corpus
     from tokscan._pin import advise
 
-    advice = advise(store, selection_of(targets, **selectors), origin)
+    options.require_texts_for(ctx.params)
+    if texts and not origin:
+        raise click.UsageError("--texts compares with the version in use. Name it with --from VERSION.")
+    corpus = read_corpus(texts, text_field, keep_chats=True) if texts else None
+    advice = advise(store, selection_of(targets, **selectors), origin, corpus)
     if output == "json":
         print_json_streams(advice.summary(), advice.lists())
     elif output == "csv":

@@ -1,5 +1,6 @@
 """What has broken, vanished or silently changed since an earlier run."""
 
+import logging
 import os
 import re
 from collections.abc import Collection, Iterable
@@ -16,6 +17,8 @@ from tokscan._store.narrowing import narrow
 from tokscan._store.queries import keep_query
 from tokscan._store.reader import Connection, Row, TableName, keep
 from tokscan._store.rows import now
+
+log = logging.getLogger(__name__)
 
 REASONS = {
     "new_release": "A new release",
@@ -111,6 +114,8 @@ def find_changes(
         raise IncompleteError(f"No scan into {store} has ended yet. Run `tokscan scan`, or wait for it.")
     earlier = runs[:-1] if since is None else _runs_until(since.strip(), runs)
     narrow(connection, selection, public=public)
+    if selection and selection.is_partial and not fetch(connection, "SELECT repo_id FROM repos LIMIT 1"):
+        log.warning("No repo in the store matches these selectors, so nothing was looked at. Check them.")
     baseline = earlier[-1] if earlier else None
     baseline_id = baseline["run_id"] if baseline else 0
     changed = keep_query(connection, "changes", {"since": baseline_id})

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
+from tokscan._formats.folder.chat_templates import find_templates
 from tokscan._formats.folder.classes import find_class
 from tokscan._formats.folder.folder import TokenizerFolder
+from tokscan._model.layout import TOKENIZER_CONFIG
 from tokscan._model.records import Examination, Result
 from tokscan._readers.transformers.answers import loaded
 
@@ -24,6 +26,9 @@ class Offers(msgspec.Struct, frozen=True):
     model_max_length: int | float | None
     sentencepiece: str | None
     remote_code: bool
+    has_config: bool | None = None
+    has_template: bool | None = None
+    """`changes` tells when one of these two is lost. A store of format 1 has neither."""
 
 
 def offers(folder: TokenizerFolder) -> Offers:
@@ -34,6 +39,8 @@ def offers(folder: TokenizerFolder) -> Offers:
         model_max_length=_storable_limit(folder.length_limit),
         sentencepiece=folder.sentencepiece,
         remote_code=folder.remote_code is not None,
+        has_config=TOKENIZER_CONFIG in folder.documents,
+        has_template=bool(find_templates(folder).used),
     )
 
 

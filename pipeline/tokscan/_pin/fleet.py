@@ -33,9 +33,10 @@ class Fleet:
     """The other values of `example`, each of which is the reason that there is no examination."""
     contenders: list[Contender]
     origin: Contender | None
+    has_own_text: bool
 
     @classmethod
-    def of(cls, connection: Connection, origin: Contender | None) -> Self:
+    def of(cls, connection: Connection, origin: Contender | None, *, has_own_text: bool) -> Self:
         files = keep(connection, statement("fleet"), {"alike": group_alike(connection)})
         random = {row["content"] for row in fetch(connection, "FROM stored.random_ids")}
         representatives = {}
@@ -48,7 +49,7 @@ class Fleet:
         for contender in contenders_of(connection, REFERENCE.name):
             if any(representative.result_of(contender) for representative in representatives.values()):
                 contenders.append(contender)
-        return cls(files, representatives, unexamined, contenders, origin)
+        return cls(files, representatives, unexamined, contenders, origin, has_own_text)
 
     def obstacles(self, contender: Contender) -> Iterator[tuple[str, Obstacle]]:
         """Yield each `example` that the version does not suit, or may not."""

@@ -51,6 +51,8 @@ def ranges_of(fleet: Fleet, suiting: Collection[str], blocked: Collection[str]) 
 
 def _edge(fleet: Fleet, outside: Contender, inside: Contender) -> str | None:
     """Return how far towards `outside` the rules vouch for every file that has an obstacle there."""
+    if fleet.has_own_text:
+        return None  # No rule knows what an untested release makes of it.
     releases = releases_among(fleet.contenders)
     if abs(releases.index(outside) - releases.index(inside)) > 1:
         return None  # Some repo is untested on a release on the way.

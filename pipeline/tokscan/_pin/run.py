@@ -7,10 +7,12 @@ from pathlib import Path
 
 from tokscan._diff.versions import find_one
 from tokscan._errors import InputError
+from tokscan._model.records import Corpus
 from tokscan._pin.advice import Advice
 from tokscan._pin.companion import companion_of
 from tokscan._pin.fleet import Fleet, contenders_of, statement
 from tokscan._pin.obstacles import Contender
+from tokscan._pin.own_text import require_results_for, with_own_text
 from tokscan._pin.ranges import PinRange, ranges_of, releases_among
 from tokscan._pin.tally import Tally, tallies_of
 from tokscan._quantities import counted
@@ -26,17 +28,24 @@ log = logging.getLogger(__name__)
 
 
 def advise(
-    store: str | os.PathLike[str], selection: Selection | None = None, origin: str | None = None
+    store: str | os.PathLike[str],
+    selection: Selection | None = None,
+    origin: str | None = None,
+    corpus: Corpus | None = None,
 ) -> Advice:
-    """With an `origin`, a version suits only if it also gives the same output as that one."""
+    """With an `origin`, a version must also give the same output as that one, on any `corpus` too."""
     connection = connect(store)
     start = None if origin is None else _find_origin(connection, Path(store), origin)
+    if corpus:
+        require_results_for(corpus, connection)
     narrow(connection, selection)
     notice = older_rules_notice(connection)
     if notice:
         log.info("%s", notice)
-    fleet = Fleet.of(connection, start)
+    fleet = Fleet.of(connection, start, has_own_text=corpus is not None)
     obstacles = fleet.keep_obstacles(connection)
+    if start and corpus:
+        obstacles = with_own_text(connection, obstacles, corpus, start, fleet.contenders)
     tallies = tallies_of(connection, obstacles, fleet.contenders)
     (repos,) = fetch(connection, statement("repo_counts"), {"files": fleet.files})
     ranges, is_proven = _best_ranges(fleet, tallies, repos["judged"])
@@ -92,6 +101,15 @@ def _try_transformers(connection: Connection) -> tuple[TableName, list[Tally]]:
     return obstacles, tallies_of(connection, obstacles, contenders)
 
 
+def _scope(fleet: Fleet) -> str:
+    if fleet.has_own_text:
+        return "Output was compared on your text, and on the everyday probe texts."
+    return (
+        "Output was compared on the everyday probe texts. It may still differ on rare characters, "
+        "so add your own text with --texts, on scan and here."
+    )
+
+
 def _notes(connection: Connection, fleet: Fleet, ranges: list[PinRange], without_file: int) -> Iterator[str]:
     def repos_of(examples: list[str]) -> int:
         arguments = {"files": fleet.files, "examples": examples}
@@ -102,6 +120,7 @@ def _notes(connection: Connection, fleet: Fleet, ranges: list[PinRange], without
         if failing:
             fails = f"{fleet.origin.version} itself fails on {counted(failing, 'repo')}"
             yield f"{fails}. Where it gives no ids, another version need only load."
+        yield _scope(fleet)
     elif ranges:
         within = [each for each in fleet.contenders if each.version in ranges[0].versions]
         differing = repos_of(fleet.disagreeing(within))

@@ -19,8 +19,9 @@ from tokscan._model.added_tokens import FLAGS
 from tokscan._model.records import Severity, Verdict
 from tokscan._readers import READERS, reader_named, split_reader
 from tokscan._resources import resource_folder
-from tokscan._store.reader import Connection, TableName, keep, sql_errors
+from tokscan._store.reader import Connection, TableName, fetch, keep, sql_errors
 from tokscan._store.versions import StoredVersion, StoredVersions
+from tokscan._store.views import statement
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +111,7 @@ def run_query(connection: Connection, name: str, arguments: Arguments | None = N
                 _warn_if_unknown(connection, key, value)
         if _COMPONENT_NAMES.keys() <= values.keys():
             _warn_of_unrecorded_names(connection, values)
+            _warn_of_an_unused_value(connection, values)
         return connection.sql(query.sql, params=values or None).to_arrow_reader(50_000)
 
 
@@ -184,6 +186,18 @@ def _warn_of_unrecorded_names(connection: Connection, values: Mapping[str, str |
             "%s=%s is not recorded, so its use is unknown. Only the components of tokenizer.json, "
             "their own options and the flags of added tokens are.%s",
             *(key, value, _nearest(value, others)),
+        )
+
+
+def _warn_of_an_unused_value(connection: Connection, values: Mapping[str, str | None]) -> None:
+    """It may be a misspelling, which would otherwise read as an all-clear."""
+    if values["option"] is None or values.get("value") is None:
+        return
+    question = {key: values[key] for key in (*_COMPONENT_NAMES, "value")}
+    used = [repr(row["value"]) for row in fetch(connection, statement("other_values"), question)]
+    if used:
+        log.info(
+            "No file has %s=%s. The usual values are %s.", values["option"], values["value"], ", ".join(used)
         )
 
 

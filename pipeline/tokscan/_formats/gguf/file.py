@@ -95,4 +95,5 @@ class GgufFile:
             "pre_tokenizer": self.header.text(PRE_TOKENIZER),
             **{f"{role}_id": ids.get(role) for role in ROLE_KEYS},
             "vocabulary_size": len(self.header.tokens) or None,
+            "has_template": bool(self.templates),
         }

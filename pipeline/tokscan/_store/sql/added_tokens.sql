@@ -43,6 +43,11 @@ SELECT
         AND CASE
             WHEN an_option IS NULL THEN true
             WHEN a_value IS NULL THEN (options ->> an_option::VARCHAR) <> 'false'
+            -- People also write `True` or `1` for true, and `0.10` for 0.1.
+            WHEN json_type(options, an_option::VARCHAR) = 'BOOLEAN'
+                THEN TRY_CAST(options ->> an_option::VARCHAR AS BOOLEAN) = TRY_CAST(a_value::VARCHAR AS BOOLEAN)
+            WHEN json_type(options, an_option::VARCHAR) IN ('BIGINT', 'UBIGINT', 'DOUBLE')
+                THEN TRY_CAST(options ->> an_option::VARCHAR AS DOUBLE) = TRY_CAST(a_value::VARCHAR AS DOUBLE)
             ELSE (options ->> an_option::VARCHAR) = a_value::VARCHAR
         END,
         false

@@ -44,6 +44,8 @@ SELECT
         WHEN is_open THEN details
         WHEN kind = 'pair' AND details IS NOT NULL
             THEN json_object('change', details ->> 'change', 'cause', details ->> 'cause')::VARCHAR
+        WHEN kind <> 'pair' AND details IS NOT NULL
+            THEN json_object('has_config', details -> 'has_config', 'has_template', details -> 'has_template')::VARCHAR
     END AS details
 FROM stored.all_contents JOIN shown.held USING (examination);
 
