@@ -27,6 +27,7 @@ import pytest  # noqa: E402
 from examining import examine_files  # noqa: E402
 from package_index import PackageIndex  # noqa: E402
 from samples import EXPECTED, case  # noqa: E402
+from sharing import made_once  # noqa: E402
 from testhub import Hub  # noqa: E402
 from tokscan._fix.options import FixOptions  # noqa: E402
 from tokscan._fix.run import fix  # noqa: E402
@@ -115,19 +116,23 @@ def sql(tmp_path):
     return run
 
 
-@pytest.fixture(scope="session")
-def cases_store(shared_ray, tmp_path_factory):
-    """A real scan of every file case, served as `cases/NAME`. Tests share it, so none may change it."""
+def _scan_the_cases(folder):
     from tokscan._scan.options import ScanOptions
     from tokscan._scan.run import scan
 
-    store = tmp_path_factory.mktemp("cases") / "store"
+    store = folder / "store"
     with Hub() as hub, pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_ENDPOINT", hub.url)
         for number, name in enumerate(EXPECTED, start=1):
             hub.add_repo(f"cases/{name}", {"tokenizer.json": case(name)}, downloads=100 * number)
         assert scan(ScanOptions(all_repos=True, store=store, python_download=False)).complete
     return store
+
+
+@pytest.fixture(scope="session")
+def cases_store(request):
+    """A real scan of every file case, served as `cases/NAME`."""
+    return made_once("cases", request, _scan_the_cases)
 
 
 class Completed(subprocess.CompletedProcess):

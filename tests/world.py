@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from samples import case
+from sharing import made_once
 from testhub import Hub
 from tokscan._scan.options import ScanOptions
 from tokscan._scan.run import scan
@@ -47,10 +48,7 @@ def _add_repos(hub):
     add("me/privatename", 7000, spoiled("privateword"), private=True)
 
 
-@pytest.fixture(scope="session")
-def world(shared_ray, tmp_path_factory):
-    """`store` holds two runs on 0.15.2, 0.23.3 and 1.0.0, with the lines of `texts`."""
-    folder = tmp_path_factory.mktemp("world")
+def _scan_the_world(folder):
     made = SimpleNamespace(store=folder / "store", texts=folder / "texts.txt", local=folder / "localname")
     made.hostile, made.hostile_path = HOSTILE, HOSTILE_PATH
     made.texts.write_text(TEXTS, encoding="utf-8")
@@ -65,6 +63,12 @@ def world(shared_ray, tmp_path_factory):
         scan(ScanOptions(all_repos=True, **options))
         scan(ScanOptions(targets=[str(made.local), "org/absent"], **options))
     return made
+
+
+@pytest.fixture(scope="session")
+def world(request):
+    """`store` holds two runs on 0.15.2, 0.23.3 and 1.0.0, with the lines of `texts`."""
+    return made_once("world", request, _scan_the_world)
 
 
 @pytest.fixture

@@ -75,6 +75,7 @@ def test_rare_text_counts_only_on_request():
     ]
 
 
+@pytest.mark.slow
 def test_only_the_releases_needed_are_installed(publish, index):
     publish(dict.fromkeys(range(3, 9), refuse("WordPiece")))
     history = search()
@@ -83,6 +84,7 @@ def test_only_the_releases_needed_are_installed(publish, index):
     assert history.assumed == ("0.30.1", "0.30.5", "0.30.6", "0.30.7")
 
 
+@pytest.mark.slow
 def test_a_file_that_works_in_one_middle_release_has_two_boundaries(publish):
     publish({patch: refuse("WordPiece") for patch in range(9) if patch != 5})
     history = search()

@@ -44,6 +44,7 @@ def broken(store, since=None):
     return [(row["repo_id"], row["reason"], row["versions"][-1]) for row in rows if row["change"] == "broken"]
 
 
+@pytest.mark.slow
 def test_a_release_a_changed_file_and_a_new_repo_are_told_apart(store):
     assert broken(store) == [("new/modern", "changed_file", "1.0.0")]
     assert broken(store, "1") == [
@@ -53,6 +54,7 @@ def test_a_release_a_changed_file_and_a_new_repo_are_told_apart(store):
     ]
 
 
+@pytest.mark.slow
 def test_the_query_also_lists_what_was_fixed_added_and_removed(store, query):
     assert query("changes", "repo_id change", store) == [("new/modern", "broken"), ("org/edited", "fixed")]
     assert query("changes", "repo_id change", store, since=1)[3:] == [
@@ -62,6 +64,7 @@ def test_the_query_also_lists_what_was_fixed_added_and_removed(store, query):
     assert query("untested", "repo_id", store) == []
 
 
+@pytest.mark.slow
 def test_since_takes_a_time_or_an_age(store, sql):
     [(ended,)] = sql("SELECT finished_at FROM runs WHERE run_id = 1", store)
     assert broken(store, f"{ended.isoformat()}Z") == broken(store, "1")
@@ -72,6 +75,7 @@ def test_since_takes_a_time_or_an_age(store, sql):
             find_changes(store, mistake)
 
 
+@pytest.mark.slow
 def test_the_exit_code_follows_the_threshold(store, tokscan):
     arguments = ("changes", "--store", store, "--since", "1", "--threshold")
     markdown = tokscan(*arguments, 9102, "--format", "markdown", code=1).stdout

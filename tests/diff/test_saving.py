@@ -11,6 +11,7 @@ from tokscan._scan.run import scan
 
 # 0.x saves one token for each id, and so loses a token that its merges need.
 SHARED_ID = {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2, "ba": 2}, "merges": ["a b", "b a"]}
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

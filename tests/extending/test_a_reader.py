@@ -43,6 +43,7 @@ def test_it_appears_in_check_with_its_failure_located(tokscan_with_toy):
     assert "toy 1.0.0" in tokscan_with_toy("check", "a/normalizing", *BOTH, code=1).stdout
 
 
+@pytest.mark.slow
 def test_it_appears_in_a_scan_in_diff_and_in_the_report(tokscan_with_toy, tmp_path):
     def rows(*arguments, keys, code=0):
         found = tokscan_with_toy(*arguments, "--format", "json", code=code).json

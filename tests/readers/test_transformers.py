@@ -250,6 +250,7 @@ def test_gguf_details_are_recorded_without_any_release(examine):
         "unk_id": None,
         "pad_id": None,
         "vocabulary_size": 340,
+        "has_template": False,
     }
 
 

@@ -1,15 +1,13 @@
 """The reports of a store of thousands of repos, and a browser to read them with."""
 
-import os
-import pickle
 import shutil
 
 import pytest
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from report import ecosystem as building
 from report.reading import Reading
+from sharing import made_once
 from tokscan._report import write_report
 from tokscan._report.explorer.pieces import PieceWriter
 from tokscan._store import connect
@@ -30,20 +28,16 @@ def write_in_small_pieces(store, out):
         return write_report(store, out).parent
 
 
+def build_ecosystem(folder):
+    made = building.build(folder)
+    made.report = write_in_small_pieces(made.store, folder / "report")
+    return made
+
+
 @pytest.fixture(scope="session")
-def ecosystem(request, tmp_path_factory):
-    """`store` and its `report`. The workers of one run share them, so no test may change them."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "ecosystem"
-    with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "made").exists():
-            request.getfixturevalue("shared_ray")
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            made = building.build(folder)
-            made.report = write_in_small_pieces(made.store, folder / "report")
-            (folder / "made").write_bytes(pickle.dumps(made))
-    return pickle.loads((folder / "made").read_bytes())
+def ecosystem(request):
+    """`store` and its `report`."""
+    return made_once("ecosystem", request, build_ecosystem)
 
 
 @pytest.fixture(scope="session")

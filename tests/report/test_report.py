@@ -116,6 +116,7 @@ def test_an_empty_store_gives_a_clear_page(read, tmp_path):
     assert reading.total == 0 and "not in the report" in reading.open("#repo/a/b").text
 
 
+@pytest.mark.slow
 def test_the_command_takes_selectors(world, tokscan, tmp_path):
     done = tokscan("report", "org/pairs", "--author", "tuner", "--store", world.store)
     assert done.stdout.strip() == "tokscan-report/index.html"

@@ -164,6 +164,8 @@ def test_details_say_what_the_folder_offers(examine):
         "model_max_length": 128,
         "sentencepiece": "tokenizer.model",
         "remote_code": False,
+        "has_config": True,
+        "has_template": False,
     }
     assert json.loads(examine(repo_case("max-length-sentinel")).details)["model_max_length"] == 1e30
 

@@ -29,6 +29,7 @@ def asked_for(hub, names):
     return {request.path.split("/")[2] for request in hub.requests if is_about(request, names)}
 
 
+@pytest.mark.slow
 def test_500_repos_that_fail_for_good_keep_no_new_repo_out(hub, scan, sql):
     bad = add(hub, "bad", 500, downloads=1000)
     hub.oddities = [refusing(bad, 500)]

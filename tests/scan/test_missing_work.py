@@ -108,6 +108,7 @@ def test_results_follow_a_builds_content_not_its_label(hub, scan, sql, tmp_path)
     assert sql("SELECT repo_id, status FROM results WHERE version = 'earlier'") == [("a/m", "error")]
 
 
+@pytest.mark.slow
 def test_own_text_is_run_once_and_never_stored(hub, scan, sql, tmp_path):
     hub.add_repo("a/m", {"tokenizer.json": SOUND})
     (tmp_path / "texts.txt").write_text("confidential words\nthe cat\n")

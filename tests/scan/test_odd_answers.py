@@ -79,6 +79,7 @@ def test_a_page_that_keeps_failing_is_asked_for_in_smaller_ones(hub, scan, crawl
     assert summary.complete and summary.files == {"scanned": 32}
 
 
+@pytest.mark.slow
 def test_a_page_that_cannot_be_passed_keeps_no_new_repo_out(hub, scan, crawled):
     hub.oddities = [poisoning("a/m3", even_alone=True)]
     for night in range(2):

@@ -79,6 +79,7 @@ def test_every_view_keeps_its_columns_and_rows_before_and_after_the_migration(ve
     assert rows_of(store, before) == before
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_the_migration_leaves_the_same_rows(tmp_path):
     views = ("files", "repo_files", "contents", "results", "versions", "runs")
     expected = rows_of(FORMATS / "1" / "store", views)
