@@ -8,6 +8,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 import tokscan as api
 from samples import case, case_path
 from tokscan._runtimes.uv import run_uv
@@ -15,6 +17,7 @@ from tokscan._runtimes.uv import run_uv
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_the_python_api_scans_queries_checks_and_reports(hub, shared_ray, tmp_path):
     hub.add_repo("a/m", {"tokenizer.json": case("metaspace-prefix-conflict")})
 

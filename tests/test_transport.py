@@ -64,6 +64,7 @@ def assert_all_work():
     assert write(read()["sha"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variable", "value"),
     [

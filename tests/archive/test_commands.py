@@ -19,6 +19,7 @@ def command(*arguments):
     return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_a_new_release_needs_no_download_and_no_hub(hub, scan, sql, fine_tune, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", hub.add_user("me"))
     files = {"org/base": fine_tune(), "org/tuned": fine_tune("<new>"), "org/old": case("dropout-zero")}

@@ -132,6 +132,7 @@ def test_transformers_is_searched_for_a_folder_and_a_gguf_file(hub, monkeypatch)
     }
 
 
+@pytest.mark.slow
 def test_the_users_text_shows_a_change_that_no_probe_does_and_stays_private(publish, tokscan, tmp_path):
     planted = on_load("""
         real = _Real.from_file(path)

@@ -79,6 +79,7 @@ def repaired(files, folder, **options):
     return {file.path: json.loads(file.data)["eos_token_id"] for file in result.files}, result.fixes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "expected"),
     [

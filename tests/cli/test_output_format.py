@@ -45,6 +45,7 @@ def format_of(name):
     return "csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 @pytest.mark.parametrize(
     ("flags", "name", "expected"),

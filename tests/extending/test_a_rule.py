@@ -18,6 +18,7 @@ def with_two_ids_swapped():
     return json.dumps(root, indent=1).encode(), one, other
 
 
+@pytest.mark.slow
 def test_a_rule_sees_the_files_of_a_repo_and_of_its_base(fork, hub):
     def findings(repo_id, code):
         (file,) = fork("check", repo_id, *ONE_VERSION, code=code).json["files"]

@@ -110,6 +110,7 @@ def test_nothing_meant_to_narrow_a_job_widens_it(hub, tokscan, scan, tmp_path):
         run(store=tmp_path / "store", selection=Selection(author=""))
 
 
+@pytest.mark.slow
 def test_a_missing_or_read_only_token_is_one_line(hub, tokscan, tmp_path):
     hub.add_repo("a/m", {"tokenizer.json": BROKEN})
     assert "needs a Hub token" in tokscan(*OPEN, "a/m", code=2).stderr

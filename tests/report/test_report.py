@@ -107,6 +107,7 @@ def test_sql_guards_a_csv_cell_just_as_python_does():
     assert [cell for (cell,) in guarded] == list(map(csv_text, cells))
 
 
+@pytest.mark.slow
 def test_an_empty_store_gives_a_clear_page(read, tmp_path):
     with Writer(tmp_path / "store"):
         page = write_report(tmp_path / "store", tmp_path / "out")

@@ -99,6 +99,7 @@ def test_a_bpe_model_with_an_unknown_token_drops_nothing(checked):
     assert checked(planted(FALLBACK, {"/model/byte_fallback": False})).findings == ()
 
 
+@pytest.mark.slow
 def test_wordpiece_cleanup_is_noted_only_where_the_decoded_text_differs(checked, early_release):
     versions = (early_release, "0.15.2")
     assert checked(SOUND, versions).findings == ()

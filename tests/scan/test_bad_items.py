@@ -112,6 +112,7 @@ def test_a_token_without_gated_access_is_named_once(hub, scan, sql, monkeypatch)
     assert summary.files == {"scanned": 70} and not summary.notes
 
 
+@pytest.mark.slow
 def test_a_spell_of_429s_with_quota_left_is_waited_out(hub, scan, monkeypatch):
     monkeypatch.setattr("tokscan._hub.client._MIN_RETRY_AFTER", 0.01)
     add(hub, "a", 1)
@@ -132,6 +133,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(flow, "_HANGING_SECONDS", 0.5)
 
 
+@pytest.mark.slow
 def test_progress_within_a_repo_lasts(hub, scan, sql, impatient):
     hub.add_repo("a/many", {f"step-{step}/tokenizer.json": FILES["tokenizer.json"] for step in range(60)})
     answered = []

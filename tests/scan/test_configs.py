@@ -21,6 +21,7 @@ def scan_all(hub, tokscan, shared_ray):
     return run
 
 
+@pytest.mark.slow
 def test_config_files_are_checked_without_loading_them(scan_all, sql):
     assert "Folders   4: 3 without errors, 1 with errors" in scan_all("--configs").stdout
 

@@ -33,6 +33,7 @@ def crawled(hub, scan):
     hub.requests.clear()
 
 
+@pytest.mark.slow
 def test_a_damaged_row_costs_one_request_and_changes_nothing(hub, scan, sql, crawled):
     damage = [
         {"sha": None},
@@ -71,6 +72,7 @@ def test_rows_that_name_no_repo_are_counted_and_their_ground_is_covered_again(hu
     assert scan(all_repos=True, incremental=True).files == {"scanned": 32}
 
 
+@pytest.mark.slow
 def test_a_page_that_keeps_failing_is_asked_for_in_smaller_ones(hub, scan, crawled):
     hub.add_repo("new/poison", FILES)
     hub.add_repo("new/after", FILES)
@@ -102,6 +104,7 @@ def test_a_listing_that_is_cut_short_marks_nothing_missing(selection, hub, scan,
     assert scan(**selection).complete
 
 
+@pytest.mark.slow
 def test_a_lost_link_is_noticed_although_the_store_knows_none_of_the_rest(hub, scan):
     hub.page_size = 2
     for number in range(5):
@@ -179,6 +182,7 @@ def test_a_list_of_files_that_cannot_be_trusted_is_replaced_by_the_tree(hub, sca
     assert "tokenizer.json" in tokscan("check", "odd/large", "--versions", "0.23.3").stdout
 
 
+@pytest.mark.slow
 def test_a_file_that_one_listing_left_out_is_found_by_the_next(hub, scan):
     hub.add_repo("a/m", FILES)
     hub.oddities = [editing_rows(changing({"a/m"}, siblings=[{"rfilename": "README.md"}]))]

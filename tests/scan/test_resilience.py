@@ -97,6 +97,7 @@ def test_short_runs_add_up_and_take_the_most_downloaded_first(hub, scan, sql, vi
     assert views(tmp_path / "store") == clean
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "ending",
     [

@@ -59,6 +59,7 @@ def test_a_regression_keeps_its_component_and_the_script_shows_it(tokscan, hub, 
     assert "untagged enum" in new[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "versions", "kind"),
     [
@@ -81,6 +82,7 @@ def test_a_divergence_prints_what_the_comments_say(runtimes, tmp_path, name, ver
         assert f"# tokenizers {version}: {kind} {printed}" in (tmp_path / "reproduce.py").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["unk-token-not-in-vocab", "decoder-strip-stop", "utf8-bom", "truncated-file"]
 )
@@ -128,6 +130,7 @@ def test_a_line_of_the_users_text_is_cut_to_what_matters(tmp_path):
     assert len(small.example.text) <= 2
 
 
+@pytest.mark.slow
 def test_a_sound_file_has_nothing_to_shrink_unless_a_minor_cause_is_named():
     with pytest.raises(InputError, match=r"Nothing to shrink.*unicode-tables"):
         shrunk(case_path("healthy-wordpiece"), DEFAULT_VERSIONS)

@@ -95,6 +95,7 @@ def test_the_commands_keep_their_output_and_exit_code(caplog):
     assert ["--refresh" in caplog.messages[0], "--round-trip" in caplog.messages[1]] == [True, True]
 
 
+@pytest.mark.slow
 def test_a_listing_fills_in_an_older_store_and_shows_what_is_left(hub, scan, sql, tmp_path, caplog):
     store = shutil.copytree(FORMAT_1, tmp_path / "store")
     [(name,)] = sql("SELECT min(repo_id) FROM repos WHERE source = 'hub'")
