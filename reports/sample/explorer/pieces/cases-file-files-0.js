@@ -1,1 +1,1 @@
-receivePiece("d46dc106", "cases-file-files-0", [0,0,1,0,1,0,1,1,1,1,0,0,0,1,2,1,0,0]);
+receivePiece("ea27f201", "cases-file-files-0", [0,0,1,0,1,0,1,1,1,1,0,0,0,1,2,1,0,0]);

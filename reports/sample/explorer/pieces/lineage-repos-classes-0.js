@@ -1,1 +1,1 @@
-receivePiece("d46dc106", "lineage-repos-classes-0", [[32,371977992,[]]]);
+receivePiece("ea27f201", "lineage-repos-classes-0", [[32,371977992,[]]]);

@@ -40,22 +40,26 @@ function decoded(text) {
   }
 }
 
-const HUB_HOST = /^(https?:\/\/[^/]+|(www\.)?(huggingface|hf)\.co|hf:\/)\/(models\/)?/i;
+const HUB_HOST = /^((https?:\/\/[^/]+|(www\.)?(huggingface|hf)\.co|hf:\/)\/(models\/)?|git@[\w.-]+:)/i;
 const PAGE_OF_A_REVISION = ["tree", "blob", "resolve", "raw", "blame", "commit", "commits", "edit"];
+const PAGE_OF_A_REPO = [...PAGE_OF_A_REVISION, "discussions", "settings"];
 
-/** Returns the `repo` (or the owner) and any `revision` that a pasted address names, or null for other text. */
-function parseHubAddress(text) {
-  const prefix = text.startsWith(CATALOGUE.hub) ? CATALOGUE.hub : text.match(HUB_HOST)?.[0];
-  if (!prefix) return null;
-  const parts = text.slice(prefix.length).split(/[?#]/)[0].split("/").filter(Boolean).map(decoded);
+/** Returns the `repo` (or the owner) and any `revision` that a path on the Hub names. */
+function parseHubPath(path) {
+  const parts = path.split(/[?#]/)[0].split("/").filter(Boolean).map(decoded);
   // The oldest repos have no owner.
   const nameLength =
-    parts.length > 2 && PAGE_OF_A_REVISION.includes(parts[1]) && !PAGE_OF_A_REVISION.includes(parts[2]) ? 1 : 2;
+    parts.length > 2 && PAGE_OF_A_REPO.includes(parts[1]) && !PAGE_OF_A_REPO.includes(parts[2]) ? 1 : 2;
   const [page, ...rest] = parts.slice(nameLength);
-  const revision = rest.slice(0, rest[0] === "refs" ? 3 : 1).join("/");
-  const repo = parts
-    .slice(0, nameLength)
-    .join("/")
-    .replace(/\.git$/, "");
-  return repo ? { repo, revision: PAGE_OF_A_REVISION.includes(page) && revision ? revision : null } : null;
+  const ofPage = PAGE_OF_A_REVISION.includes(page) && rest.slice(0, rest[0] === "refs" ? 3 : 1).join("/");
+  const [name, pinned] = splitPin(parts.slice(0, nameLength).join("/"));
+  // git adds `.git`, and Ollama a quantisation.
+  return { repo: name.replace(/\.git$|:[\w.-]+$/, ""), revision: pinned || ofPage || null };
+}
+
+/** The same for a pasted address. Returns null for other text. */
+function parseHubAddress(text) {
+  const prefix = text.startsWith(CATALOGUE.hub) ? CATALOGUE.hub : text.match(HUB_HOST)?.[0];
+  const named = prefix && parseHubPath(text.slice(prefix.length));
+  return named?.repo ? named : null;
 }

@@ -13,6 +13,8 @@ function versionArguments(runtimes) {
   });
 }
 
+const tokenizersOf = (units) => units.filter(({ kind }) => kind === "file");
+
 /** Returns a purpose and the words of a command for each thing that may help with this repo. */
 function commandsFor({ repo, units, wordsOf }) {
   const target = targetOf(repo.name);
@@ -29,11 +31,15 @@ function commandsFor({ repo, units, wordsOf }) {
   );
   const verdicts = units.map((unit) => unit.verdict);
   return [
-    ["Test it as it is now", ["check", target, ...versionArguments(tested)]],
+    [
+      units.length || repo.status !== "no_tokenizer" ? "Test it as it is now" : "Look for a tokenizer of another kind",
+      ["check", target, ...versionArguments(tested)],
+    ],
     rules && [
-      "Try a repair. It only shows the diff",
+      "See whether a repair fits. It only shows the diff",
       ["fix", target, "--rule", rules, ...versionArguments(further)],
     ],
+    tokenizersOf(units).length > 1 && ["Find a pin for all its files, in the store", ["pin", target]],
     verdicts.some((verdict) => ["regressed", "diverges", "needs_newer"].includes(verdict)) && [
       "Find the release at which it changed",
       ["bisect", target],

@@ -24,10 +24,12 @@ async function judgeAll(facet, of, judge) {
 }
 
 /** Puts the tags of the facet `standing` in the shape that a row shows. */
-function standingOf(tags) {
+function standingOf(tags, of) {
   const all = (name) => tags.filter(([first]) => first === name).map((tag) => tag.slice(1));
   const problems = all("problem").map(([cause, library, effect, version]) => ({ cause, library, effect, version }));
-  const marks = new Map();
+  // Among the distinct files, what another reader is given has a row of its own.
+  const notGiven = of === "repos" ? all("not given") : [];
+  const marks = new Map(notGiven.map(([number]) => [RUNTIMES[number], "untested"]));
   for (const [number, outcome] of all("outcome")) {
     const runtime = RUNTIMES[number];
     const hasProblem = problems.some(

@@ -24,11 +24,26 @@ const KINDS = {
 const reasonInWords = (reason) =>
   reason === "no_tokenizer" ? "no tokenizer.json" : (CATALOGUE.reasons[reason] ?? spaced(reason));
 
+/** As in components.html. Truncation and padding are settings, which have no types. */
+const typeInWords = (slot, type) => type || (["truncation", "padding"].includes(slot) ? "set" : "(no type)");
+
 const isOpenOr = (wanted, value) => wanted === undefined || wanted === value;
 
 /** A test for the repos or files that have a tag of this name for which `matches` holds. */
 function withTag(facet, of, name, matches) {
   return judgeAll(facet, of, (tags) => tags.some(([first, ...rest]) => first === name && matches(...rest)));
+}
+
+/** For a value that no fixed list holds. If nothing in the report has it, it may be mistyped. */
+async function requireTag(facet, of, name, matches, sought) {
+  const { tags } = await loadFacet(facet, of);
+  if (!tags.some(([first, ...rest]) => first === name && matches(...rest)))
+    throw new AddressError(`Nothing in this report has ${sought}. Check the spelling.`);
+}
+
+async function withKnownTag(facet, of, name, matches) {
+  await requireTag(facet, of, name, matches, `the ${name} that the address names`);
+  return withTag(facet, of, name, matches);
 }
 
 function among(numbers) {
@@ -83,22 +98,21 @@ const FILTERS = [
   {
     keys: ["reader", "version", "result"],
     byAnyKey: true,
-    test: (query, of) => judgeAll("standing", of, (tags) => hasResult(query, standingOf(tags))),
+    test: (query, of) => judgeAll("standing", of, (tags) => hasResult(query, standingOf(tags, of))),
   },
   {
     keys: ["cause"],
-    test: (query, of) =>
-      withTag(
-        "standing",
-        of,
-        "problem",
-        (cause, library, _, version) => cause === query.cause && isAsked(query, { library, version }),
-      ),
+    async test(query, of) {
+      const isIt = (cause) => cause === query.cause;
+      await requireTag("standing", of, "problem", isIt, `the cause “${query.cause}”`);
+      const strikes = (cause, library, _, version) => isIt(cause) && isAsked(query, { library, version });
+      return withTag("standing", of, "problem", strikes);
+    },
   },
   {
     keys: ["reason"],
     label: (query) => `Reason: ${reasonInWords(query.reason)}`,
-    test: (query, of) => withTag("standing", of, "reason", (reason) => reason === query.reason),
+    test: (query, of) => withKnownTag("standing", of, "reason", (reason) => reason === query.reason),
   },
   {
     keys: ["kind"],
@@ -109,7 +123,7 @@ const FILTERS = [
     keys: ["warning", "fault"],
     label: (query) => `Warning: ${query.warning}`,
     test: (query, of) =>
-      withTag(
+      withKnownTag(
         "findings",
         of,
         "finding",
@@ -123,9 +137,9 @@ const FILTERS = [
   },
   {
     keys: ["slot", "type"],
-    label: (query) => `${query.slot}: ${query.type === "" ? "(no type)" : (query.type ?? "any")}`,
+    label: (query) => `${query.slot}: ${query.type === undefined ? "any" : typeInWords(query.slot, query.type)}`,
     test: (query, of) =>
-      withTag("components", of, "component", (slot, type) => slot === query.slot && isOpenOr(query.type, type)),
+      withKnownTag("components", of, "component", (slot, type) => slot === query.slot && isOpenOr(query.type, type)),
   },
   {
     keys: ["from", "to", "change", "because"],
@@ -136,6 +150,8 @@ const FILTERS = [
     async test(query, of) {
       const comparison = await loadComparison(query.from, query.to);
       if (!comparison) throw new AddressError(`This report has no comparison of ${query.from} with ${query.to}.`);
+      if (query.because && !comparison.groups.some(({ cause }) => cause === query.because))
+        throw new AddressError(`Nothing in this comparison has the cause “${query.because}”. Check the spelling.`);
       return judgeAll(comparison.facet, of, (tags) => groupsAsked(query, comparison, tags).length > 0);
     },
   },
@@ -147,7 +163,7 @@ const FILTERS = [
         ? "Declares a base"
         : ["Against the base", query.lineage, query.why].filter(Boolean).join(": "),
     test: (query, of) =>
-      withTag(
+      withKnownTag(
         "lineage",
         of,
         "lineage",
@@ -159,7 +175,7 @@ const FILTERS = [
     reposOnly: true,
     label: (query) => `Inherits ${query.inherited} from ${query.origin}`,
     test: (query, of) =>
-      withTag("lineage", of, "origin", (cause, origin) => cause === query.inherited && origin === query.origin),
+      withKnownTag("lineage", of, "origin", (cause, origin) => cause === query.inherited && origin === query.origin),
   },
   {
     keys: ["owner"],
@@ -200,8 +216,15 @@ function filtersOf(query) {
 
 const isForReposOnly = (query) => "q" in query || filtersOf(query).some((filter) => filter.reposOnly);
 
-/** A mistyped value would give an empty list, which reads as good news. */
-function requireKnownValues(query, of, readers) {
+const OTHER_KEYS = ["q", "all", "sort", "page"];
+
+/** A mistyped parameter would give the whole list, and a mistyped value an empty one, which reads as good news. */
+function requireUnderstood(query, of, readers) {
+  const understood = [...OTHER_KEYS, ...filtersOf(query).flatMap(({ keys }) => keys)];
+  for (const key of Object.keys(query).filter((each) => !understood.includes(each))) {
+    const leader = FILTERS.find(({ keys }) => keys.includes(key))?.keys[0];
+    throw new AddressError(leader ? `The filter ${key} needs ${leader} beside it.` : `A list has no filter “${key}”.`);
+  }
   const choices = {
     verdict: [...Object.keys(CATALOGUE.verdicts), "any", "none"],
     reader: readers,
@@ -210,8 +233,9 @@ function requireKnownValues(query, of, readers) {
     kind: Object.keys(KINDS),
     change: CATALOGUE.changes,
   };
-  for (const [key, known] of Object.entries(choices)) {
-    const unknown = query[key]?.split(",").find((value) => !known.includes(value));
+  for (const [key, known] of Object.entries(choices).filter(([key]) => key in query)) {
+    const values = key === "verdict" ? query[key].split(",") : [query[key]];
+    const unknown = values.find((value) => !known.includes(value));
     if (unknown !== undefined)
       throw new AddressError(`This report has no ${key} “${unknown}”. It has ${known.join(", ")}.`);
   }

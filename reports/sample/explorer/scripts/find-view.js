@@ -1,7 +1,10 @@
 "use strict";
 // Takes what was typed or pasted in the search field to the view that answers it.
 
-async function addressOfPasted({ repo, revision }) {
+const PAGE_OF_AN_OWNER = ["models", "datasets", "spaces", "collections", "activity", "papers"];
+
+/** Returns the page of a repo that the report holds at some revision, or null. */
+async function addressOfKnown({ repo, revision }) {
   const revisions = await revisionsOf(repo);
   const pinned = revisions.find(
     ({ name, commit }) => splitPin(name)[1] === revision || (commit && revision?.startsWith(commit)),
@@ -10,15 +13,30 @@ async function addressOfPasted({ repo, revision }) {
   const main = revisions.find(({ name }) => splitPin(name)[1] === null);
   if (main) return revision === "main" ? repoAddress(main.name) : addressOf("repo", { name: main.name, revision });
   if (revisions.length === 1 && !revision) return repoAddress(revisions[0].name);
-  return repo.includes("/") ? repoAddress(repo) : addressOf("repos", { owner: repo });
+  return revisions.length > 0 ? repoAddress(repo) : null;
+}
+
+async function addressOfPasted(pasted) {
+  const known = await addressOfKnown(pasted);
+  if (known) return known;
+  const [first, second] = pasted.repo.split("/");
+  if (!second || PAGE_OF_AN_OWNER.includes(second)) return addressOf("repos", { owner: first });
+  const ownerless = PAGE_OF_A_REPO.includes(second) && (await findRepo(first));
+  return repoAddress(ownerless ? ownerless.name : pasted.repo);
+}
+
+/** A word alone may be a repo without an owner, but is more likely a part of many names. */
+async function addressOfTyped(text) {
+  if (!text.includes("/")) return null;
+  const exact = await findRepo(text.startsWith("/") ? `local:${text.replace(/\/$/, "")}` : text);
+  if (exact) return repoAddress(exact.name);
+  return /^[^/]+\/./.test(text) ? addressOfKnown(parseHubPath(text)) : null;
 }
 
 async function addressOfSought(text) {
   const pasted = parseHubAddress(text);
   if (pasted) return addressOfPasted(pasted);
-  // A word alone may be a repo without an owner, but is more likely a part of many names.
-  const repo = text.includes("/") && (await findRepo(text.startsWith("/") ? `local:${text.replace(/\/$/, "")}` : text));
-  return repo ? repoAddress(repo.name) : addressOf("repos", { q: text || null });
+  return (await addressOfTyped(text)) ?? addressOf("repos", { q: text || null });
 }
 
 const findView = {

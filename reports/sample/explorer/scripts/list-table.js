@@ -52,8 +52,6 @@ function verdictCell({ verdict, reason }) {
 
 function tableRow(row, columns) {
   const copies = { like: row.name, path: row.path, unit: row.kind };
-  // A distinct file is of one kind, which not every reader reads.
-  const markOf = (runtime) => (!row.kind || runtime.kinds.includes(row.kind)) && row.marks.get(runtime);
   return m(
     "tr",
     { key: row.number },
@@ -61,7 +59,7 @@ function tableRow(row, columns) {
     row.kind && m("td.figure.copies", countLink(row.repos, "repos", copies, figure(row.repos))),
     m("td.figure", compact(row.downloads)),
     m("td.judged", verdictCell(row)),
-    columns.map((runtime) => m("td.version", markOf(runtime) && markSign(markOf(runtime)))),
+    columns.map((runtime) => m("td.version", row.marks.has(runtime) && markSign(row.marks.get(runtime)))),
   );
 }
 

@@ -18,6 +18,15 @@ async function loadSuggestions(query) {
   return { exact: await findRepo(terms[0]), owner: owned[0]?.name.split("/")[0], owned: owned.length };
 }
 
+/** Returns each kind that is among these distinct files, and how many are of it. */
+async function countKinds(numbers) {
+  const kindOf = await judgeAll("standing", "files", (tags) => tags.find(([name]) => name === "kind")?.[1]);
+  const byKind = Map.groupBy(numbers, (number) => kindOf(number));
+  return Object.keys(KINDS)
+    .filter((kind) => byKind.has(kind))
+    .map((kind) => [kind, byKind.get(kind).length]);
+}
+
 async function loadList(of, query, visit) {
   const explained = query.cause ?? query.warning ?? query.why ?? query.inherited;
   const [choices, suggestions, downloads, wordsOf] = await Promise.all([
@@ -26,7 +35,7 @@ async function loadList(of, query, visit) {
     loadDownloads(),
     explained && loadWords(),
   ]);
-  requireKnownValues(query, of, choices.readers);
+  requireUnderstood(query, of, choices.readers);
   const asked = Math.max(1, Number.parseInt(query.page, 10) || 1);
 
   async function listOf({ numbers, isWhole }) {
@@ -40,6 +49,7 @@ async function loadList(of, query, visit) {
       ...suggestions,
       words: explained && wordsOf(explained),
       size: numbers.length,
+      kinds: of === "files" ? await countKinds(numbers) : [],
       downloads: of === "repos" ? numbers.reduce((sum, number) => sum + downloads[number], 0) : 0,
       rows: await loadListRows(query, of, numbers.subarray((page - 1) * PAGE_SIZE, page * PAGE_SIZE)),
     };
@@ -62,12 +72,24 @@ function listTotal(list) {
       ". ",
       m("a", { href: changedList(list, { all: "yes", page: list.query.page }) }, "Count them all"),
     ];
+  const ofKind = ([kind, size]) => [
+    countLink(size, "files", { ...list.query, page: null, kind }, figure(size)),
+    ` ${KINDS[kind]}`,
+  ];
+  if (list.kinds.length > 1) return [total, ": ", joined(list.kinds.map(ofKind), ", ")];
   return [total, list.downloads > 0 && ` with ${compact(list.downloads)} downloads`];
+}
+
+/** Where no filter says otherwise, the distinct files are those that the overview counts. */
+function kindInTheOtherList({ of, query }) {
+  const isAboutVerdicts = filtersOf(query).every(({ keys }) => ["verdict", "reason", "kind"].includes(keys[0]));
+  if (of === "repos") return query.kind ?? (isAboutVerdicts ? "file" : null);
+  return query.kind === "file" && isAboutVerdicts ? null : query.kind;
 }
 
 function listActions(list, visit) {
   const other = list.of === "repos" ? "files" : "repos";
-  const asOther = changedList({ ...list, of: other }, { sort: null });
+  const asOther = changedList({ ...list, of: other }, { sort: null, kind: kindInTheOtherList(list) });
   const onclick = () => visit.work(() => saveCsv(list.query, list.of, visit));
   return m(
     ".actions",
@@ -127,7 +149,7 @@ const LIST_LEADS = {
   repos:
     "Every repo that was scanned. A row shows the gravest result among its files, and the verdict is about tokenizer.json in tokenizers.",
   files:
-    "Each file once, under the most downloaded of the repos that hold its bytes. The files that a reader loads together count as one.",
+    "Each file once, under the most downloaded of the repos that hold its bytes. Files that are read together count as one more, such as a tokenizer.json with its config.",
 };
 
 function listView(of) {

@@ -59,7 +59,7 @@ function placeIn(names, name) {
 }
 
 function sortKey(column, of, numbers, visit) {
-  const byStanding = (key) => judgeAll("standing", of, (tags) => key(standingOf(tags)));
+  const byStanding = (key) => judgeAll("standing", of, (tags) => key(standingOf(tags, of)));
   const runtime = runtimeWithId(column);
   if (runtime) return byStanding(({ marks }) => placeIn(Object.keys(MARKS), marks.get(runtime)));
   if (column === "verdict") return byStanding(({ verdict }) => placeIn(Object.keys(CATALOGUE.verdicts), verdict));
@@ -105,7 +105,7 @@ async function identityOf(of, number) {
 
 async function loadListRow(query, of, number) {
   const [identity, tags] = await Promise.all([identityOf(of, number), tagsOf("standing", of, number)]);
-  const standing = standingOf(tags);
+  const standing = standingOf(tags, of);
   if (!query.from) {
     const causes = distinct(standing.problems.filter((problem) => isAsked(query, problem)).map(({ cause }) => cause));
     return { number, ...identity, ...standing, causes };

@@ -80,9 +80,12 @@ function markTab(tab) {
 
 const visibleLinks = () => [...document.querySelectorAll("main a")].filter((link) => link.offsetParent);
 
+const folds = () => [...app.querySelectorAll("details")];
+
 /** Notes in the history where the reader is, for Back and reload. */
 function notePosition(link) {
-  history.replaceState({ scroll: scrollY, link: visibleLinks().indexOf(link) }, "");
+  const unfolded = folds().map((fold) => fold.open);
+  history.replaceState({ scroll: scrollY, link: visibleLinks().indexOf(link), unfolded }, "");
 }
 
 function arrive(before, target) {
@@ -90,6 +93,7 @@ function arrive(before, target) {
   const lostFocus = document.activeElement === document.body || document.activeElement.closest(".masthead");
   const stays = before?.place === shown.place || document.activeElement.closest("#app .controls, #app thead");
   if (history.state) {
+    folds().forEach((fold, index) => fold.toggleAttribute("open", history.state.unfolded[index]));
     if (before && (!stays || lostFocus)) (visibleLinks()[history.state.link] ?? top).focus({ preventScroll: true });
     scrollTo(0, history.state.scroll);
   } else if (target) {
@@ -174,6 +178,7 @@ function listenToThePage() {
     if (link) notePosition(link);
     else if (folded) history.replaceState(null, "", `#${folded.open ? folded.closest("[data-view]").id : folded.id}`);
   });
+  app.addEventListener("toggle", () => app.ariaBusy === "false" && notePosition(document.activeElement), true);
   addEventListener("popstate", () => {
     isLeaving = true;
     app.ariaBusy = "true";
@@ -193,7 +198,7 @@ m.route(app, "/", {
   "/compare": route(compareView),
   "/find": route(findView),
   "/repo": route(repoView),
-  "/repo/:name...": route(repoView, ({ name }) => ({ name })),
+  "/repo/:name...": route(repoView, ({ name }) => ({ name: name.replace(/\/$/, "") })),
   "/:id...": route(sectionView, ({ id }) => ({ id })),
 });
 // Without the catalogue nothing works, and the notice must stay.

@@ -10,6 +10,8 @@ const STATUS_NOTES = {
   unreachable: "The Hub did not answer for it.",
   "not-scanned": "It was named for this report, but the store does not hold it.",
 };
+// For these, the error says no more than the note.
+const REFUSALS = ["gated", "missing", "disabled"];
 // The Hub's own lines of descent are far shorter.
 const MOST_ANCESTORS = 8;
 
@@ -70,7 +72,7 @@ function repoTitle(name) {
 function repoFacts({ repo, units }) {
   const verdict = Object.keys(CATALOGUE.verdicts).find((each) => units.some((unit) => unit.verdict === each));
   const facts = [
-    isLocal(repo.name) ? "local folder" : counted(repo.downloads, "download"),
+    isLocal(repo.name) ? "local folder" : repo.status !== "missing" && counted(repo.downloads, "download"),
     repo.private && "private",
     repo.gated && "gated",
     repo.commit && !isLocal(repo.name) && ["commit ", m("code", repo.commit)],
@@ -93,6 +95,8 @@ function beyondTheVerdict(units) {
   return found.length > 0 && m("b", ` Its other files, other readers or lineage have ${found.join(" and ")}.`);
 }
 
+const differInPins = (units) => distinct(tokenizersOf(units).map(({ pin }) => pin?.requirement)).length > 1;
+
 function repoNotices({ repo, units, revision, revisions }) {
   return [
     units.length > 0 && CATALOGUE.notices.map((notice) => m("p.notice", prose(notice))),
@@ -103,9 +107,9 @@ function repoNotices({ repo, units, revision, revisions }) {
         repo.status === "no_tokenizer" ? "p.outcome" : "p.notice",
         { "data-status": repo.status },
         STATUS_NOTES[repo.status] ?? capitalized(spaced(repo.status)),
-        " ",
-        repo.error && m("samp", printableLines(repo.error)),
+        !REFUSALS.includes(repo.status) && repo.error && [" ", m("samp", printableLines(repo.error))],
       ),
+    differInPins(units) && m("p.notice", "Its files need different pins, and each holds for that file alone."),
     revisions.length > 0 &&
       m(
         "p.after",

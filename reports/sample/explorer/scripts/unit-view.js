@@ -43,17 +43,18 @@ function pinLine({ verdict, pin = {} }) {
   if (!verdict || verdict === "untested") return null;
   const { requirement, transformers } = pin;
   if (!requirement) return m("p.pin", "No tested release of tokenizers can be pinned for it.");
-  if (!/[<>=]/.test(requirement)) return m("p.pin", `No pin is needed among the tested releases of ${requirement}.`);
+  if (!/[<>=]/.test(requirement))
+    return m("p.pin", `This file needs no pin among the tested releases of ${requirement}.`);
   const accepted = transformers
-    ? `transformers ${distinct(transformers).join(" to ")}`
-    : "no known release of transformers";
-  return m("p.pin", m("b", "Pin "), m("code", requirement), m("span.soft", ` Accepted by ${accepted}.`));
+    ? `Known to be accepted by transformers ${distinct(transformers).join(" to ")}.`
+    : "No release of transformers is known to accept it.";
+  return m("p.pin", m("b", "Pin "), m("code", requirement), m("span.soft", ` ${accepted}`));
 }
 
 function componentLine(components = []) {
   const named = components.map(([pointer, type]) => [pointer.split("/")[1], type]);
   const slots = distinct(named.map(([slot]) => slot));
-  const link = (slot, type) => m("a", { href: addressOf("repos", { slot, type }) }, printable(type || "(no type)"));
+  const link = (slot, type) => m("a", { href: addressOf("repos", { slot, type }) }, printable(typeInWords(slot, type)));
   const typesIn = (slot) => named.filter(([each]) => each === slot).map(([, type]) => link(slot, type));
   return (
     slots.length > 0 &&
@@ -85,7 +86,9 @@ function tokenizerCard({ repo, wordsOf }, units) {
     main.hash && m("code", { title: "The start of its hash" }, main.hash),
     main.repos > 1 && ["the same in ", countLink(main.repos, "repos", copies)],
   ];
-  const unread = main.status ? main : (repo.others.find(({ path }) => path === main.path) ?? {});
+  const file = main.status ? main : (repo.others.find(({ path }) => path === main.path) ?? {});
+  // What holds for the whole repo is said at the top of its page.
+  const unread = file.status === repo.status ? {} : file;
   return m(
     "section.card.flush.tokenizer",
     m(
