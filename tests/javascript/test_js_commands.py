@@ -205,6 +205,23 @@ def test_fix_does_not_turn_a_refusal_into_other_ids(tmp_path, javascript):
     assert "It would turn an error into other output" in fixed.unrepaired[0].reason
 
 
+def test_fix_offers_no_edit_after_which_the_same_texts_differ(tmp_path, javascript):
+    def with_merge(left, right):
+        model = {"type": "BPE", "vocab": {left: 0, right: 1, left + right: 2}, "merges": [f"{left} {right}"]}
+        data = planted("healthy-wordlevel", {"/added_tokens": [], "/model": model})
+        return repair(folder_with(tmp_path, {"tokenizer.json": data}))
+
+    helped = with_merge("f", "é")
+    assert [each.rule for each in helped.repairs] == ["js-whitespace-ascii"]
+    assert helped.agreement.after > helped.agreement.before
+
+    # In "naïve", Rust also merges across the letter that it drops, which no edit mends.
+    left = with_merge("a", "v")
+    assert left.files == ()
+    reasons = {each.rule: each.reason for each in left.unrepaired}
+    assert "on any more texts" in reasons["js-whitespace-ascii"]
+
+
 def test_a_repair_of_the_config_needs_its_rule_and_its_reader(tmp_path, javascript):
     folder_with(tmp_path, REPOS["org/words"])
     target = str(tmp_path / "tokenizer.json")

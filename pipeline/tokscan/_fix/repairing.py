@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from tokscan._fix.agreement import agreement
+from tokscan._fix.agreement import agreement, is_held_against_rust
 from tokscan._fix.attempt import Neighbours, RepairStep, attempt, drafts_for
 from tokscan._fix.caveats import caveat
 from tokscan._fix.diffs import short_diff
@@ -12,7 +12,7 @@ from tokscan._fix.outlines import outline_diff
 from tokscan._fix.records import ChangedFile, Fix, Unrepaired
 from tokscan._fix.scope import Scope
 from tokscan._fix.state import FolderState
-from tokscan._fix.verification import Inconclusive, Rejected, matrix, verify_revival
+from tokscan._fix.verification import Inconclusive, Rejected, matrix, verify_gain, verify_revival
 from tokscan._model.layout import TOKENIZER
 from tokscan._model.records import Finding
 from tokscan._rules.catalogue import RULES
@@ -96,6 +96,9 @@ def _reject_whole(original: FolderState, steps: list[RepairStep]) -> Rejected | 
         for library in sorted({RULES[step.applied.rule].library for step in steps}):
             if original.is_run_by(library) and not original.loading(library):
                 verify_revival(steps[-1].state, library)
+        last = RULES[steps[-1].applied.rule].library
+        if is_held_against_rust(last):
+            verify_gain(original, steps[-1].state, last)
     except Rejected as rejection:
         return rejection.with_traceback(None)
     return None

@@ -81,6 +81,20 @@ def _require_agreement(state: FolderState, runtime: RuntimeId) -> None:
             raise Rejected(f"It would turn an error into other output. {finding.message}")
 
 
+def verify_gain(before: FolderState, after: FolderState, library: str) -> None:
+    """Ending one cause of a difference helps nobody if another spoils the same texts."""
+    releases = [runtime for runtime in after.results if runtime.library == library]
+    if not any(_comes_nearer(before, after, runtime) for runtime in releases):
+        raise Rejected(f"It would not bring {library} to agree with {REFERENCE.name} on any more texts.")
+
+
+def _comes_nearer(before: FolderState, after: FolderState, runtime: RuntimeId) -> bool:
+    if behaviour_of(before, runtime) != behaviour_of(after, runtime):
+        return True
+    earlier, later = (differing_texts(state, runtime, after.probes) for state in (before, after))
+    return earlier is None or (later is not None and later < earlier)
+
+
 def matrix(before: FolderState, after: FolderState) -> tuple[VersionChange, ...]:
     columns = []
     for runtime in dict.fromkeys([*after.results, *before.results]):
