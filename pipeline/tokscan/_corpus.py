@@ -72,11 +72,12 @@ def _field_in(record: dict[str, Any], field: str | None, place: str) -> str:
     for name in wanted:
         if record.get(name) is not None:
             return name
-    names = " or ".join(f'"{name}"' for name in wanted)
-    for name in filter(record.__contains__, wanted):
+    null = [name for name in wanted if name in record]
+    if null:
         raise InputError(
-            f'{place}: "{name}" is null. Remove the line, or name another field with --text-field.'
+            f'{place}: "{null[0]}" is null. Remove the line, or name another field with --text-field.'
         )
+    names = " or ".join(f'"{name}"' for name in wanted)
     present = ", ".join(name[:40] for name in list(record)[:_KEYS_SHOWN]) or "no fields"
     raise InputError(f"{place}: there is no {names}. It has {present}. Name the field with --text-field.")
 

@@ -36,8 +36,7 @@ class ConfiguredFile:
     @property
     def random_outputs(self) -> frozenset[str]:
         """tokenizers.js has no dropout, and the yardstick's is turned off."""
-        vocabulary = self.tokenizer.vocabulary
-        return frozenset({"decoded"} if vocabulary and vocabulary.shared_ids else ())
+        return self.tokenizer.random_without_dropout
 
     @property
     def lengths(self) -> list[Step]:

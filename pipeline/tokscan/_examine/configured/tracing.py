@@ -132,8 +132,7 @@ class Tracer:
         tokenizer = self.file.tokenizer
         # The walk has shown where added tokens are found. Here only their ids matter.
         added = [{**token.fields, "single_word": False} for token in tokenizer.added_tokens]
-        model = tokenizer.model.fields | ({"dropout": None} if tokenizer.dropout > 0 else {})
-        data = msgspec.json.encode(bare_file(model, added))
+        data = msgspec.json.encode(bare_file(tokenizer.model_without_dropout, added))
         return self._ask_both(data, list(texts), beside)
 
     def _in_context(self, pieces: Pieces, ids: IdsByText) -> Iterator[Spot]:

@@ -100,7 +100,7 @@ def _in_some_release(source: TokenizerFile, texts: list[str], lab: Lab) -> tuple
     """A text that the source itself cannot encode is left out."""
     side = Specimen(source, {"truncation": None, "padding": None})
     if source.dropout > 0:
-        side = side.but({"model": source.model.fields | {"dropout": None}})
+        side = side.but({"model": source.model_without_dropout})
     refusals = []
     for runtime in lab.most_usual_first():
         bench = Bench(lab, runtime)

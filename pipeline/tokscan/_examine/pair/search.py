@@ -142,7 +142,7 @@ def _steady_sides(files: FilePair) -> tuple[Specimen, Specimen]:
     for file in (files.own, files.base):
         side = Specimen(file, _WHOLE_TEXTS)
         if file.dropout > 0 and files.base.dropout > 0:
-            side = side.but({"model": file.model.fields | {"dropout": None}})
+            side = side.but({"model": file.model_without_dropout})
         sides.append(side)
     return sides[0], sides[1]
 

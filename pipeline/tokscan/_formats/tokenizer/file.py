@@ -130,10 +130,18 @@ class TokenizerFile:
         return value if type(value) in (int, float) else 0
 
     @property
+    def model_without_dropout(self) -> dict[str, Any]:
+        return self.model.fields | ({"dropout": None} if self.dropout > 0 else {})
+
+    @property
     def random_outputs(self) -> frozenset[str]:
         """The kinds of output that one release changes from run to run."""
         if self.dropout > 0:
             return frozenset({"ids", "type_ids", "decoded", "offsets"})
+        return self.random_without_dropout
+
+    @property
+    def random_without_dropout(self) -> frozenset[str]:
         if self.vocabulary and self.vocabulary.shared_ids:
             return frozenset({"decoded"})
         return frozenset()

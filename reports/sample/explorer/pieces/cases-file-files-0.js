@@ -1,1 +1,1 @@
-receivePiece("ea27f201", "cases-file-files-0", [0,0,1,0,1,0,1,1,1,1,0,0,0,1,2,1,0,0]);
+receivePiece("953aa9cb", "cases-file-files-0", [0,0,1,0,1,0,1,1,1,1,0,0,0,1,2,1,0,0]);

@@ -1,1 +1,1 @@
-receivePiece("ea27f201", "cases-file-tags-0", [["case","0"],["case","1"],["case","2"]]);
+receivePiece("953aa9cb", "cases-file-tags-0", [["case","0"],["case","1"],["case","2"]]);

@@ -1,1 +1,1 @@
-receivePiece("ea27f201", "lineage-repos-classes-0", [[32,371977992,[]]]);
+receivePiece("953aa9cb", "lineage-repos-classes-0", [[32,371977992,[]]]);

@@ -1,1 +1,1 @@
-receivePiece("ea27f201", "standing-files-0", [0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,0]);
+receivePiece("953aa9cb", "standing-files-0", [0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,0]);

@@ -221,7 +221,8 @@ const OTHER_KEYS = ["q", "all", "sort", "page"];
 /** A mistyped parameter would give the whole list, and a mistyped value an empty one, which reads as good news. */
 function requireUnderstood(query, of, readers) {
   const understood = [...OTHER_KEYS, ...filtersOf(query).flatMap(({ keys }) => keys)];
-  for (const key of Object.keys(query).filter((each) => !understood.includes(each))) {
+  const key = Object.keys(query).find((each) => !understood.includes(each));
+  if (key !== undefined) {
     const leader = FILTERS.find(({ keys }) => keys.includes(key))?.keys[0];
     throw new AddressError(leader ? `The filter ${key} needs ${leader} beside it.` : `A list has no filter “${key}”.`);
   }
